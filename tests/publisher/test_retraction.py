@@ -290,6 +290,20 @@ def test_p20_an_entry_is_marked_if_there_is_room_and_is_sent_in_any_case(room):
     assert world.status(action_id) is Status.PUBLISHED
 
 
+def test_an_entry_that_is_too_large_even_without_its_mark_is_parked_unsent():
+    world = World("none")
+    action_id = world.approve()
+
+    def refuse(entry):
+        raise TooLarge("With its mark." if entry.origin else "By a page.")
+
+    world.repository.render = refuse
+    world.work()
+
+    assert (world.status(action_id), world.sends(action_id)) == (Status.PARKED, 0)
+    assert world.actions[action_id].obstacle == "By a page."
+
+
 def test_p20_an_unexplained_entry_holds_up_no_lane_and_goes_with_its_session():
     world, lost = forgotten()
     again = world.approve()

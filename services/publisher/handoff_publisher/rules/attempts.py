@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -189,20 +188,20 @@ def _freeze(
         workspace_id=approval.workspace_id,
         session_ids=approval.source_ids,
     )
-    entry = entry.model_copy(update={"supersedes": ledger.entry_replaced_by(action)})
-    try:
-        request = destination.render(entry)
-    except TooLarge as error:
-        action.obstacle = str(error)
-        return False
-    with suppress(TooLarge):  # What was approved goes out, even if that leaves no room for a mark.
-        marked = entry.model_copy(update={"origin": origin})
-        request, entry = destination.render(marked), marked
-    ledger.requests[action.id] = request
-    action.request_digest = f"sha256:{hashlib.sha256(request).hexdigest()}"
-    action.fingerprint = destination.fingerprint(entry)
-    action.terms = action.terms or Terms.of(destination.settings)
-    return True
+    supersedes = ledger.entry_replaced_by(action)
+    for mark in (origin, None):  # What was approved goes out, even if that leaves no room for one.
+        sent = entry.model_copy(update={"supersedes": supersedes, "origin": mark})
+        try:
+            request = ledger.requests[action.id] = destination.render(sent)
+        except TooLarge as error:
+            refusal = str(error)
+        else:
+            action.request_digest = f"sha256:{hashlib.sha256(request).hexdigest()}"
+            action.fingerprint = destination.fingerprint(sent)
+            action.terms = action.terms or Terms.of(destination.settings)
+            return True
+    action.obstacle = refusal
+    return False
 
 
 def _open(ledger: Ledger, action: Action, settings: DestinationSettings) -> Attempt:
