@@ -21,7 +21,7 @@ NEARLY_A_QUOTE = 0.7
 OPENING_MARKS = tuple("“\"„«‘'「『»‹")
 CLOSING_MARKS = "”\"“»’'」』«›"
 # What the evidence sheet, today's or that of 0.1.0, puts around a claim's quotes.
-_BETWEEN_QUOTES = re.compile(r"[\s“”\"]|Later, asked|Later|Asked|:")
+_BETWEEN_QUOTES = re.compile(r"(?:[\s“”\":]|Later, asked|Later|Asked)*")
 
 # Only what could become markup, so that the file also reads well as plain text.
 _MARKUP = re.compile(
@@ -169,7 +169,7 @@ def _is_only_quotes(claim: Claim) -> bool:
     rest = " ".join(claim.text.split())
     for each in sorted(claim.evidence, key=lambda each: -len(each.quote)):
         rest = rest.replace(" ".join(each.quote.split()), "")
-    return bool(claim.evidence) and not _BETWEEN_QUOTES.sub("", rest)
+    return bool(claim.evidence) and _BETWEEN_QUOTES.fullmatch(rest) is not None
 
 
 def _voice(claim: Claim, content: Content) -> str:
