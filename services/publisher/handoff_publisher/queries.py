@@ -72,7 +72,7 @@ async def get(db: Database, workspace_id: str, action_id: str) -> Action:
     return parse(rows)[0].action
 
 
-async def approved(db: Database, action_ids: Sequence[str]) -> dict[str, bool]:
+async def approved(db: Queries, action_ids: Sequence[str]) -> dict[str, bool]:
     """Those of these actions that an approval explains, and whether each is withdrawn."""
     rows = await db.fetch(
         "select id, withdrawn from actions where id = any($1) and approved_revision > 0", action_ids

@@ -55,7 +55,8 @@ class LedgerStore:
 
     async def apply(self, tx: Transaction, changes: Sequence[Change]) -> list[Any]:
         """As a part of the caller's transaction."""
-        return await self._from_memory(tx, changes) or await self._from_a_read(tx, changes)
+        results = await self._from_memory(tx, changes)
+        return await self._from_a_read(tx, changes) if results is None else results
 
     async def claim(self, destination: str, limit: int, until: datetime) -> list[Action]:
         rows = await queries.claim(self._db, destination, limit, until, self.address)

@@ -38,7 +38,8 @@ EVENTS = (
 
 def subscription(store: LedgerStore) -> Subscription:
     async def apply(tx: Transaction, batch: Sequence[Received]) -> None:
-        changes = [_change(it) for it in batch if not isinstance(it.event, WordsRemoved)]
+        news = await _without_recorded_approvals(tx, batch)
+        changes = [_change(it) for it in news if not isinstance(it.event, WordsRemoved)]
         if erased := [it.event.session_id for it in batch if isinstance(it.event, SessionErased)]:
             changes += [withdrawal(*row) for row in await queries.quoting_the_erased(tx, erased)]
         await store.apply(tx, changes)
@@ -57,6 +58,17 @@ def subscription(store: LedgerStore) -> Subscription:
                 tx.emit(PayloadsCleared(**event.model_dump()))
 
     return Subscription(EVENTS, apply)
+
+
+async def _without_recorded_approvals(tx: Transaction, batch: Sequence[Received]) -> list[Received]:
+    """If the sweep has brought even one of them, the store would read the whole batch's ledgers."""
+    approved = {
+        it.event.event_id: it.event.action_id
+        for it in batch
+        if isinstance(it.event, SummaryApproved)
+    }
+    recorded = await queries.approved(tx, list(approved.values())) if len(approved) > 1 else {}
+    return [it for it in batch if approved.get(it.event.event_id) not in recorded]
 
 
 def _change(received: Received) -> Change:

@@ -25,6 +25,8 @@ OVERLAP_S = 600
 """Covers clocks that differ, and an approval that committed long after it was dated."""
 USUAL_OVERLAP_S = 10
 PAGE = 500
+GIVE_WAY_S = 1
+"""After an outage the events are only late, and racing them would do the work twice."""
 
 
 @dataclass
@@ -73,10 +75,11 @@ class Sweep(Loop):
             ApprovalPage,
             query={"after": current.cursor, "changed_since": current.since},
         )
-        current.left_gaps |= not await self._repair(page.approvals)
+        gaps = await self._gaps(page.approvals)
+        current.left_gaps |= not await self._repair(gaps)
         if page.next:
             current.cursor = page.next
-            return 0
+            return GIVE_WAY_S if gaps and not restore else 0
         await self._end(current)
         if restore:
             await self._db.execute(
@@ -106,13 +109,15 @@ class Sweep(Loop):
             self._went_back_at = ended.began
         self._pass, self._last_began = None, ended.began
 
-    async def _repair(self, approvals: list[Approval]) -> bool:
+    async def _gaps(self, approvals: list[Approval]) -> list[Approval]:
         withdrawn = await queries.approved(self._db, [each.action_id for each in approvals])
-        gaps = [
+        return [
             each
             for each in approvals
             if each.action_id not in withdrawn or each.withdrawn > withdrawn[each.action_id]
         ]
+
+    async def _repair(self, gaps: list[Approval]) -> bool:
         if gaps:
             log.info("The sweep found %d approvals or withdrawals ahead of any event", len(gaps))
         return await self._apply(
