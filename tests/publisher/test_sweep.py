@@ -5,13 +5,15 @@ from dataclasses import replace
 import pytest
 
 from handoff_publisher import queries
-from handoff_publisher.installation import declare_restored
+from handoff_publisher.installation import InstallationRecord, declare_restored
+from handoff_publisher.store import LedgerStore
 from handoff_publisher.sweep import OVERLAP_S, Sweep
 from handoff_shared.clock import after
 from handoff_shared.contracts.approval import ApprovalPage
+from handoff_shared.contracts.publisher import Sighting, Status
 from handoff_shared.destinations.catalogue import Catalogue
 from handoff_shared.problems import Unavailable
-from tests.publisher.replica import approval, replica
+from tests.publisher.replica import approval, record, replica, stored
 
 
 class Approvals:
@@ -97,3 +99,50 @@ async def test_p15_a_restore_makes_it_read_everything(context, approvals):
 
     assert await approvals.recorded() == {"old"}
     assert await context.db.fetchval("select bool_and(caught_up) from restores")
+
+
+async def test_a_place_that_a_fast_clock_kept_is_not_trusted(context, approvals):
+    sweep = await approvals.new_sweep()
+    context.now.advance(86_400)
+    await sweep.turn()
+    context.now.advance(-86_400)
+    approvals.add("while the clock was fast", ago_s=2 * OVERLAP_S)
+
+    await sweep.turn()
+
+    assert await approvals.recorded() == {"while the clock was fast"}
+
+
+async def test_p2_what_an_outgoing_replica_parked_carries_on(context, approvals):
+    sweep = await approvals.new_sweep()
+    await sweep.turn()
+    installation = InstallationRecord(context)
+    await installation.high_water.turn()
+    without_lab = LedgerStore(context.db, Catalogue({}, None), installation)
+    action_id = await record(without_lab, approval(context))
+    assert (await stored(context, action_id)).status is Status.PARKED
+
+    context.now.advance(OVERLAP_S)
+    await sweep.turn()
+
+    assert (await stored(context, action_id)).status is Status.PENDING
+
+
+async def test_p18_what_an_outgoing_release_took_for_retracted_is_looked_for(context, approvals):
+    sweep = await approvals.new_sweep()
+    await sweep.turn()
+    action = await stored(context, await record(await replica(context), approval(context)))
+    # As version 0.1.0 leaves a withdrawn action whose entry answered 404.
+    action.withdrawn, action.status, action.entry_id = True, Status.RETRACTED, "1"
+    action.entries = (Sighting(entry_id="1", seen_at=context.now(), stored=None),)
+    await context.db.execute(
+        "update actions set (status, withdrawn, unresolved_since, due_at, state)"
+        " = ('retracted', true, null, null, $1)",
+        action.model_dump_json(exclude={"due_at", "lease"}, exclude_defaults=True),
+    )
+
+    context.now.advance(OVERLAP_S)
+    await sweep.turn()
+
+    action = await stored(context, action.id)
+    assert (action.status, action.removal and action.removal.state) == (Status.PUBLISHED, "pending")

@@ -27,6 +27,10 @@ USUAL_OVERLAP_S = 10
 PAGE = 500
 GIVE_WAY_S = 1
 """After an outage the events are only late, and racing them would do the work twice."""
+LEFTOVERS = """
+union select session_id from unproven_retractions
+union select session_id from actions where unresolved_since is not null and status = 'parked'
+"""
 
 
 @dataclass
@@ -94,8 +98,11 @@ class Sweep(Loop):
         if went_back_at and went_back_at <= now < after(went_back_at, OVERLAP_S):
             begun = Pass(now, after(self._last_began, -USUAL_OVERLAP_S), from_kept_place=False)
         else:
-            begun = Pass(now, place, from_kept_place=True)
-        settled = await self._settle_open_actions(everywhere=went_back_at is None)
+            # A place in the future was kept by a fast clock, and says nothing of what was read.
+            begun = Pass(now, place if place and place <= now else None, from_kept_place=True)
+        settled = await self._settle_open_actions(
+            everywhere=went_back_at is None, leftovers=begun.from_kept_place
+        )
         withdrawn = await self._withdraw_what_quotes_the_erased()
         begun.left_gaps = not (settled and withdrawn)
         return begun
@@ -138,12 +145,16 @@ class Sweep(Loop):
         await self._apply([(row["session_id"], Ledger.settle) for row in rows])
         self._connections = stamp
 
-    async def _settle_open_actions(self, *, everywhere: bool) -> bool:
-        """Those whose destination has no workers. After a start or a restore, all of them."""
+    async def _settle_open_actions(self, *, everywhere: bool, leftovers: bool) -> bool:
+        """Those whose destination has no workers. After a start or a restore, all of them.
+
+        A replica with an earlier release or configuration outlives this one's start. Its
+        `leftovers` are not due, so no worker would come to them.
+        """
         rows = await self._db.fetch(
             "select distinct session_id from actions"
             " where unresolved_since is not null and coalesce(connection, destination) <> all($1)"
-            + (" union select session_id from unproven_retractions" if everywhere else ""),
+            + (LEFTOVERS if leftovers else ""),
             [] if everywhere else list(await self._catalogue.everywhere()),
         )
         return await self._apply([(row["session_id"], Ledger.settle) for row in rows])
