@@ -1,14 +1,20 @@
 """A replica acts on what it remembers, and so must notice whatever anyone else has changed."""
 
 import asyncio
+from functools import partial
 
+import asyncpg
 import pytest
 
-from handoff_publisher import tables
+from handoff_publisher import queries, tables
+from handoff_publisher.rules import reports
 from handoff_publisher.rules.attempts import Lease
 from handoff_publisher.store import withdrawal
 from handoff_shared.clock import after
-from handoff_shared.contracts.publisher import Status
+from handoff_shared.contracts.publisher import Sighting, Status
+from handoff_shared.contracts.reconciler import ReconciliationUnexplained
+from handoff_shared.destinations.entries import Labels, Stored
+from handoff_shared.destinations.origin import OriginMark
 from handoff_shared.problems import Problem
 from tests.publisher.replica import approval, record, replica, stored
 from tests.support.waiting import eventually_async
@@ -137,3 +143,37 @@ async def test_a_transaction_that_is_rolled_back_is_not_remembered(context):
         await fail_after_a_withdrawal()
 
     assert not await store.change("ses_1", lambda ledger: ledger.actions[action_id].withdrawn)
+
+
+async def test_p19_a_mark_with_another_subjects_action_id_does_not_jam_an_erased_one(context):
+    store = await replica(context)
+    installation_id = await context.db.fetchval("select id from installation")
+    await context.db.execute("insert into tombstones values ('ses_2')")
+
+    def found(subject):
+        origin = OriginMark(
+            action_id="act_lost",
+            installation_id=installation_id,
+            workspace_id="default",
+            session_ids=(subject,),
+        )
+        entry = Stored(id=f"of {subject}", action_id="act_lost", fingerprint="f", origin=origin)
+        report = ReconciliationUnexplained(
+            workspace_id="default",
+            session_id=subject,
+            origin=origin,
+            labels=Labels.among({}),
+            destination="lab",
+            destination_address=approval(context).destination_address,
+            destination_collection="lab",
+            entry=Sighting(entry_id=entry.id, seen_at=context.now(), stored=entry),
+        )
+        return subject, partial(reports.adopt, report=report)
+
+    await store.change(*found("ses_1"))
+    with pytest.raises(asyncpg.NotNullViolationError):
+        await store.change(*found("ses_2"))
+
+    other = await replica(context)
+    await record(other, approval(context, subject="ses_2"))
+    assert await queries.search(context.db, subject_id="ses_2", status=Status.CANCELLED)

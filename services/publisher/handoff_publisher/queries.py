@@ -12,13 +12,13 @@ from handoff_shared.database import Database, Queries
 from handoff_shared.problems import Problem
 from handoff_shared.values import new_id
 
-ACTION = "actions.xmin, state, actions.due_at, lease"
+ACTION = "action_version(state, actions.due_at, lease), state, actions.due_at, lease"
 """The schedule is kept out of the state, so that a claim need not rewrite that."""
 
 
 class Row(NamedTuple):
     version: int
-    """Postgres's own, so it changes whoever writes the row, an earlier release included."""
+    """A hash of the row, so it changes whoever writes the row, an earlier release included."""
     action: Action
 
 

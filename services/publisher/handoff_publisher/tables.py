@@ -69,9 +69,10 @@ ACTIONS = Write(
             excluded.status, excluded.withdrawn, excluded.unresolved_since, excluded.case_opened_at,
             excluded.duplicates, excluded.due_at, excluded.lease, excluded.state
         ),
-        source_ids = nullif(coalesce(excluded.source_ids, actions.source_ids), array[]::text[])
-    where actions.session_id = excluded.session_id -- a mark may claim any id for any subject
-    returning id, xmin
+        source_ids = nullif(coalesce(excluded.source_ids, actions.source_ids), array[]::text[]),
+        -- A mark may claim any id for any subject. The null refuses the whole change.
+        session_id = case when actions.session_id = excluded.session_id then actions.session_id end
+    returning id, action_version(state, due_at, lease) as version
     """,
 )
 FROZEN = Write("action_id text, body bytea", "insert into requests select * from {rows}")
@@ -191,7 +192,7 @@ def _statement(*writes: Write) -> str:
         arrays = ", ".join(f"${next(parameter)}::{kind}[]" for kind in columns.values())
         rows = f"unchanged, unnest({arrays}) as given ({names})"
         parts.append(f"write{number} as ({write.sql.format(names=names, rows=rows)})")
-    versions = "array(select (id, xmin) from write0)" if ACTIONS in writes else ""
+    versions = "array(select (id, version) from write0)" if ACTIONS in writes else ""
     return f"with {', '.join(parts)} select {versions} from unchanged"
 
 

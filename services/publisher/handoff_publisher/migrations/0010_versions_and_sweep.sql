@@ -1,3 +1,12 @@
+-- Made from the row's content, so it changes whoever writes the row. Its xmin would not do: Postgres
+-- gives out again the transaction ids that a crash or a failover lost.
+create function action_version(state json, due_at timestamptz, lease text) returns bigint
+language sql stable as $$
+    select hashtextextended(
+        state::text || coalesce(lease, ''), coalesce(extract(epoch from due_at) * 1000000, 0)::bigint
+    )
+$$;
+
 -- Locks these subjects, and says how they now stand: the version of each action, and the id of each
 -- erased subject. A function, because its second statement sees whatever committed while it waited.
 create function lock_ledgers(subject_ids text[]) returns text[] language plpgsql as $$
@@ -5,8 +14,11 @@ begin
     perform pg_advisory_xact_lock(hashtext('handoff.publisher'), key)
     from (select distinct hashtext(unnest(subject_ids)) as key order by 1) as subjects;
     return array(
-        with locked as (select id, xmin from actions where session_id = any(subject_ids) for update)
-        select (id || '@' || xmin) collate "C" from locked
+        with locked as (
+            select id, action_version(state, due_at, lease) as version
+            from actions where session_id = any(subject_ids) for update
+        )
+        select (id || '@' || version) collate "C" from locked
         union all
         select session_id from tombstones where session_id = any(subject_ids)
         order by 1
