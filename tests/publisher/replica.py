@@ -6,9 +6,11 @@ from handoff_publisher import queries
 from handoff_publisher.installation import InstallationRecord
 from handoff_publisher.rules.ledger import Ledger
 from handoff_publisher.store import LedgerStore
+from handoff_publisher.subscription import subscription
 from handoff_shared.contracts.approval import Approval
 from handoff_shared.destinations.catalogue import Catalogue
 from handoff_shared.destinations.entries import Lineage
+from handoff_shared.messaging.inbox import Inbox
 
 
 async def replica(context):
@@ -46,6 +48,11 @@ def approval(context, revision=1, subject="ses_1", **changes):
 async def record(store, approved):
     await store.change(approved.subject_id, partial(Ledger.record, approval=approved, event_id="e"))
     return approved.action_id
+
+
+async def receive(context, store, *events):
+    bodies = [event.encode(context.now()).encode() for event in events]
+    await Inbox(context.db, subscription(store)).receive(bodies)
 
 
 async def stored(context, action_id):

@@ -7,17 +7,10 @@ import pytest
 
 from handoff_publisher import queries, tables
 from handoff_publisher.installation import declare_restored
-from handoff_publisher.subscription import subscription
 from handoff_publisher.sweep import Sweep
 from handoff_shared.contracts.approval import ApprovalPage, ApprovalWithdrawn, SummaryApproved
 from handoff_shared.destinations.catalogue import Catalogue
-from handoff_shared.messaging.inbox import Inbox
-from tests.publisher.replica import approval, record, replica
-
-
-async def receive(context, store, *events):
-    bodies = [event.encode(context.now()).encode() for event in events]
-    await Inbox(context.db, subscription(store)).receive(bodies)
+from tests.publisher.replica import approval, receive, record, replica
 
 
 async def withdrawn_by_subject(context):

@@ -16,7 +16,7 @@ from handoff_shared.contracts.reconciler import ReconciliationUnexplained
 from handoff_shared.destinations.entries import Labels, Stored
 from handoff_shared.destinations.origin import OriginMark
 from handoff_shared.problems import Problem
-from tests.publisher.replica import approval, record, replica, stored
+from tests.publisher.replica import approval, receive, record, replica, stored
 from tests.support.waiting import eventually_async
 
 
@@ -147,33 +147,48 @@ async def test_a_transaction_that_is_rolled_back_is_not_remembered(context):
 
 async def test_p19_a_mark_with_another_subjects_action_id_does_not_jam_an_erased_one(context):
     store = await replica(context)
-    installation_id = await context.db.fetchval("select id from installation")
     await context.db.execute("insert into tombstones values ('ses_2')")
+    first, second = await marked_as(context, "ses_1"), await marked_as(context, "ses_2")
+    await store.change("ses_1", partial(reports.adopt, report=first))
 
-    def found(subject):
-        origin = OriginMark(
-            action_id="act_lost",
-            installation_id=installation_id,
-            workspace_id="default",
-            session_ids=(subject,),
-        )
-        entry = Stored(id=f"of {subject}", action_id="act_lost", fingerprint="f", origin=origin)
-        report = ReconciliationUnexplained(
-            workspace_id="default",
-            session_id=subject,
-            origin=origin,
-            labels=Labels.among({}),
-            destination="lab",
-            destination_address=approval(context).destination_address,
-            destination_collection="lab",
-            entry=Sighting(entry_id=entry.id, seen_at=context.now(), stored=entry),
-        )
-        return subject, partial(reports.adopt, report=report)
-
-    await store.change(*found("ses_1"))
     with pytest.raises(asyncpg.NotNullViolationError):
-        await store.change(*found("ses_2"))
+        await store.change(
+            "ses_2", partial(reports.adopt, report=await marked_as(context, "ses_2"))
+        )
 
-    other = await replica(context)
-    await record(other, approval(context, subject="ses_2"))
+    await record(await replica(context), approval(context, subject="ses_2"))
     assert await queries.search(context.db, subject_id="ses_2", status=Status.CANCELLED)
+
+
+@pytest.mark.parametrize("together", [True, False])
+async def test_p19_nor_does_it_become_a_dead_letter(context, together):
+    store = await replica(context)
+    first, second = await marked_as(context, "ses_1"), await marked_as(context, "ses_2")
+
+    for batch in [[first, second]] if together else [[first], [second]]:
+        await receive(context, store, *batch)
+
+    [action] = await queries.search(context.db)
+    assert action.approval.subject_id == "ses_1"
+    assert not await context.db.fetch("select from dead_letters")
+
+
+async def marked_as(context, subject):
+    """The audit's report of an entry whose action is lost. Its id is always the same."""
+    origin = OriginMark(
+        action_id="act_lost",
+        installation_id=await context.db.fetchval("select id from installation"),
+        workspace_id="default",
+        session_ids=(subject,),
+    )
+    entry = Stored(id=f"of {subject}", action_id="act_lost", fingerprint="f", origin=origin)
+    return ReconciliationUnexplained(
+        workspace_id="default",
+        session_id=subject,
+        origin=origin,
+        labels=Labels.among({}),
+        destination="lab",
+        destination_address=approval(context).destination_address,
+        destination_collection="lab",
+        entry=Sighting(entry_id=entry.id, seen_at=context.now(), stored=entry),
+    )

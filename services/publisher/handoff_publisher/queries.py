@@ -80,6 +80,12 @@ async def approved(db: Queries, action_ids: Sequence[str]) -> dict[str, bool]:
     return {row["id"]: row["withdrawn"] for row in rows}
 
 
+async def subjects(db: Queries, action_ids: Sequence[str]) -> dict[str, str]:
+    """Of those of these actions that exist."""
+    rows = await db.fetch("select id, session_id from actions where id = any($1)", action_ids)
+    return {row["id"]: row["session_id"] for row in rows}
+
+
 async def quoting_the_erased(db: Queries, also: Sequence[str] = ()) -> list[Record]:
     """The subject and id of each standing action that draws on an erased session, or on these.
 

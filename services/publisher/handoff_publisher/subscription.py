@@ -38,7 +38,7 @@ EVENTS = (
 
 def subscription(store: LedgerStore) -> Subscription:
     async def apply(tx: Transaction, batch: Sequence[Received]) -> None:
-        news = await _without_recorded_approvals(tx, batch)
+        news = await _without_false_marks(tx, await _without_recorded_approvals(tx, batch))
         changes = [_change(it) for it in news if not isinstance(it.event, WordsRemoved)]
         if erased := [it.event.session_id for it in batch if isinstance(it.event, SessionErased)]:
             changes += [withdrawal(*row) for row in await queries.quoting_the_erased(tx, erased)]
@@ -69,6 +69,18 @@ async def _without_recorded_approvals(tx: Transaction, batch: Sequence[Received]
     }
     recorded = await queries.approved(tx, list(approved.values())) if len(approved) > 1 else {}
     return [it for it in batch if approved.get(it.event.event_id) not in recorded]
+
+
+async def _without_false_marks(tx: Transaction, batch: Sequence[Received]) -> list[Received]:
+    """P19: a mark may claim another subject's action. Each audit would make it a dead letter."""
+    marks = [it.event for it in batch if isinstance(it.event, ReconciliationUnexplained)]
+    subjects = await queries.subjects(tx, [it.origin.action_id for it in marks]) if marks else {}
+    false = {
+        mark.event_id
+        for mark in marks
+        if subjects.setdefault(mark.origin.action_id, mark.session_id) != mark.session_id
+    }
+    return [it for it in batch if it.event.event_id not in false]
 
 
 def _change(received: Received) -> Change:
