@@ -57,15 +57,23 @@ def _sections(title, path, model):
     for name, field in inner.items():
         table = path + name + (".NAME" if get_origin(field.annotation) is dict else "")
         models = _models(field.annotation)
-        for each in models:
-            kind = (
-                f" with `kind` {_values(each.model_fields['kind'].annotation)}"
-                if models[1:]
-                else ""
-            )
-            yield from _sections(f"`[{table}]`{kind}", f"{table}.", each)
+        if models[1:]:
+            yield from _kinds(f"## `[{table}]`", models)
+        else:
+            yield from _sections(f"`[{table}]`", f"{table}.", *models)
         if models == [DestinationSettings]:
             yield from _kinds_of_destination()
+
+
+def _kinds(heading, models):
+    """The keys that every kind has alike, and then each kind's own."""
+    rows = [{_row(model, name): name for name in model.model_fields} for model in models]
+    common = [name for row, name in rows[0].items() if all(row in each for each in rows)]
+    yield _table(heading, models[0], common)
+    for model in models:
+        [kind] = get_args(model.model_fields["kind"].annotation)
+        own = [name for name in model.model_fields if name not in ("kind", *common)]
+        yield _table(f'### What `kind = "{kind}"` adds', model, ["kind", *own])
 
 
 def _kinds_of_destination():
