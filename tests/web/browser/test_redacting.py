@@ -155,6 +155,7 @@ def test_both_entries_can_be_withdrawn_while_a_correction_waits_to_be_checked(te
     follow(page, "Summary")
 
     shows(page.get_by_role("region", name="Entry in"), "Confirmed")
+    expect(page.get_by_role("region", name="Entry in")).to_have_css("border-top-style", "solid")
     inspect(page, "held-and-published")
     press(page, "Withdraw approval")
     shows(page.get_by_role("dialog"), "1 earlier entry")
