@@ -209,6 +209,24 @@ def test_a_withdrawal_clears_an_open_board_and_the_remainder_is_one_click_away(t
     assert "column order" not in viewer.content()
 
 
+def test_a_restored_interview_is_not_said_to_be_gone(study, page):
+    approve(page, 1)
+    changed = page.get_by_role("region", name="What changed")
+    for session_id in study.ids[:2]:
+        ok(study.api.delete(f"/v1/sessions/{session_id}"), 202)
+    shows(changed, "Its quotes are gone")
+
+    ok(study.api.post(f"/v1/sessions/{study.ids[0]}/restore"))
+
+    shows(changed, "Its quotes are back")
+    shows(changed, "What rested on an interview that is still gone")
+    shows(page, "loses my column order")
+
+    ok(study.api.post(f"/v1/participants/{study.people[0]}/withdrawal"), 202)
+
+    shows(changed, "Its quotes are gone")
+
+
 def test_a_passage_is_cut_down_and_added_from_elsewhere(study, page):
     passage = study.quote(2)
     page.goto(

@@ -88,6 +88,19 @@ async def before_remainders(db: Queries, report: Subject) -> Revision:
     return Revision(**row, **row["body"])
 
 
+async def regains_a_session(db: Queries, revision: Revision) -> bool:
+    """Whether it is a remainder that was made because a session came back from the bin."""
+    if revision.origin is not Origin.REMAINDER:
+        return False
+    body = await db.fetchval(
+        "select body from revisions join texts using (id, session_id)"
+        " where session_id = $1 and number = $2",
+        revision.session_id,
+        revision.number - 1,
+    )
+    return body is not None and not set(revision.source_ids) <= set(Words(**body).source_ids)
+
+
 async def append(
     tx: Transaction,
     locked: Subject,

@@ -41,6 +41,8 @@ class ReviewView(Generic[S, V]):
     comments: list[Comment]
     requests: list[ChangeRequest]
     offers: list[Offer]
+    is_restored: bool
+    """The current revision is a report's, made when one of its sessions left the bin."""
 
     @staticmethod
     async def of(
@@ -95,6 +97,7 @@ class ReviewView(Generic[S, V]):
 async def _gather(ctx: ApprovalContext, actor: Actor, subject: S, shown: V) -> ReviewView[S, V]:
     approved = {each.action_id: each for each in await approvals.of_subject(ctx.db, subject.id)}
     past = {each.id: each for each in await revisions.of_subject(ctx.db, subject.id)}
+    current = shown.current_revision
     return ReviewView(
         session=shown,
         subject=subject,
@@ -108,4 +111,5 @@ async def _gather(ctx: ApprovalContext, actor: Actor, subject: S, shown: V) -> R
         comments=(await comments.list_comments(ctx, actor, subject.id)).comments,
         requests=await change_requests.open_on(ctx.db, subject),
         offers=(await drafts.list_offered_drafts(ctx, actor, subject.id)).drafts,
+        is_restored=current is not None and await revisions.regains_a_session(ctx.db, current),
     )
