@@ -60,6 +60,17 @@ def test_a_file_holds_every_quote_and_peoples_text_stays_text(team, study):
         assert "1 of 3 participants" in text and "This rests on one person." in text
 
 
+def test_a_takeaway_that_is_a_quote_has_its_speaker_and_the_count_is_its_themes(team, study):
+    claims = [theme("Exports are slow", [study.quote(0), study.quote(1)], id="slow")]
+    takeaways = [{"text": text, "rests_on": ["slow"]} for text in (f"“{SAID[0]}”", "Speed it up")]
+    revision = ok(study.post({"title": "Exports", "claims": claims, "takeaways": takeaways}), 201)
+
+    for text in files(team.admin, revision):
+        quoted, _, worded = text.partition(SAID[0])[2].partition("Speed it up")
+        assert study.people[0] in quoted and "Its theme rests on 2 of 3 participants" in quoted
+        assert "Its theme rests" not in worded
+
+
 def test_a_viewer_has_only_the_published_revision_and_a_receipt_names_the_download(team, study):
     viewer, revision = team.person("viewer"), study.write()
     for route in ("report", "download"):

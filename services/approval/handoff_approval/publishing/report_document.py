@@ -69,6 +69,12 @@ class Point(Value):
     support: str | None
     """How many support any theme that it rests on, such as `4 of 7 participants`."""
 
+    @property
+    def basis(self) -> str | None:
+        """The support, as its themes'. Beside a quote, a bare count reads as how many said that."""
+        themes = "its theme rests" if len(self.theme_ids) == 1 else "its themes rest"
+        return f"{themes} on {self.support}" if self.support else None
+
 
 class Interview(Value):
     session_id: str

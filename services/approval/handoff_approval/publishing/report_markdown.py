@@ -55,8 +55,7 @@ def _listed(heading: str, items: Iterable[str], *preface: str) -> Iterator[str]:
 
 def _takeaway(point: Point) -> str:
     said = escape(f"{point.text} — {point.source}" if point.source else point.text)
-    themes = "its theme rests" if len(point.theme_ids) == 1 else "its themes rest"
-    return f"{said} *({f'{themes} on {point.support}' if point.support else 'no evidence cited'})*"
+    return f"{said} *({point.basis or 'no evidence cited'})*"
 
 
 def _theme(theme: Theme, most: int | None) -> Iterator[str]:

@@ -90,8 +90,11 @@ class _File:
             self.say("Takeaways", "Heading 1")
         for point in document.takeaways:
             line = self.say(point.text, "List Number")
+            if point.source:
+                _aside(line, f" {point.source}")
+            support = point.basis.capitalize() if point.source and point.basis else point.support
             if numbers := ", ".join(f"theme {copy.number_of(each)}" for each in point.theme_ids):
-                _aside(line, "\n" + " · ".join(filter(None, [point.support, f"See {numbers}"])))
+                _aside(line, "\n" + " · ".join(filter(None, [support, f"See {numbers}"])))
 
     def theme(self, theme: Theme) -> None:
         quotes = copies.quotes_of(theme)
