@@ -160,7 +160,7 @@ def test_a_quote_is_checked_against_its_own_session():
 
     assert (flag.blocks, flag.message) == (
         True,
-        "A quote is not in passage p of session Interview d.",
+        "A quote is not in passage p in session Interview d.",
     )
 
 

@@ -152,9 +152,7 @@ async def test_p19_a_mark_with_another_subjects_action_id_does_not_jam_an_erased
     await store.change("ses_1", partial(reports.adopt, report=first))
 
     with pytest.raises(asyncpg.NotNullViolationError):
-        await store.change(
-            "ses_2", partial(reports.adopt, report=await marked_as(context, "ses_2"))
-        )
+        await store.change("ses_2", partial(reports.adopt, report=second))
 
     await record(await replica(context), approval(context, subject="ses_2"))
     assert await queries.search(context.db, subject_id="ses_2", status=Status.CANCELLED)

@@ -171,7 +171,7 @@ class Report(Subject):
             return flag
         session_id, _, passage_id = flag.passage_id.partition("/")
         [name] = [each.session_ref for each in self.sessions if each.session_id == session_id]
-        message = flag.message.replace(flag.passage_id, f"{passage_id} of session {name}")
+        message = flag.message.replace(flag.passage_id, f"{passage_id} in session {name}")
         return flag.model_copy(update={"message": message, "passage_id": passage_id})
 
     def _against(self, source: Source, standing: Standing, is_quoted: bool) -> str | None:
