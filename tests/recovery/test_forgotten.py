@@ -136,17 +136,32 @@ def test_it_is_said_where_nothing_could_be_listed(rig, lost):
     assert "No dead letters" in rig.cli("actions", "dead-letters")
 
 
-def test_a_listed_entry_that_answers_404_is_not_taken_to_be_gone(rig, lost, monkeypatch):
-    hidden = {("GET", lost.kept.ref): faults.answer(404)}  # From the restore's own audit too.
-    monkeypatch.setattr(rig.repository, "choose_fault", lambda *request: hidden.get(request))
-
+def unlisted_by_an_audit(rig):
     route = f"/v1/audits/{rig.stack.client.post('/v1/audits').json()['id']}"
     done = eventually(
         lambda: rig.stack.client.get(route).json(),
         lambda it: it["finished_at"],
         timeout_s=PATIENCE_S,
     )
+    return {each["destination"]: each["reason"] for each in done["unlisted"]}
 
-    unlisted = {each["destination"]: each["reason"] for each in done["unlisted"]}
-    assert "not found when it was read" in unlisted["none"]
+
+def test_an_audit_that_fails_takes_nothing_from_an_earlier_whole_listing(rig, lost, monkeypatch):
+    assert "none" not in unlisted_by_an_audit(rig)
+    failing = {("GET", lost.kept.ref): faults.answer(503)}
+    monkeypatch.setattr(rig.repository, "choose_fault", lambda *request: failing.get(request))
+
+    assert unlisted_by_an_audit(rig)["none"] == "HTTP 503."
+
+    found = offered(rig, lost.kept.ref)
+    assert [each["destination"] for each in found["unlisted"]] == ["operation_status"]
+    assert [each["action_id"] for each in found["entries"]] == [lost.kept.action_id]
+
+
+def test_a_listed_entry_that_answers_404_is_not_taken_to_be_gone(rig, lost, monkeypatch):
+    hidden = {("GET", lost.kept.ref): faults.answer(404)}
+    monkeypatch.setattr(rig.repository, "choose_fault", lambda *request: hidden.get(request))
+    rig.cli("restored")  # No audit since this one has seen the entry.
+
+    assert "not found when it was read" in unlisted_by_an_audit(rig)["none"]
     assert "none" in [each["destination"] for each in offered(rig, lost.kept.ref)["unlisted"]]

@@ -1,22 +1,25 @@
 """What audits have found, as one workspace may see it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from handoff_reconciler.auditing import EVERYONE, Auditor
+from handoff_reconciler.auditing import EVERYONE, Auditor, Progress
 from handoff_reconciler.publisher import fetch_action, installation
 from handoff_reconciler.settings import ReconcilerSettings
-from handoff_shared.contracts.reconciler import Audit, AuditPage, Unexplained, UnexplainedEntry
+from handoff_shared.contracts.reconciler import (
+    Audit,
+    AuditPage,
+    Unexplained,
+    UnexplainedEntry,
+    Unlisted,
+)
 from handoff_shared.destinations.catalogue import Catalogue
 from handoff_shared.problems import Problem
 from handoff_shared.service import Context
 
-VISIBLE = f"""
-select * from audits
-where (workspace_id = $1 or workspace_id = '{EVERYONE}' and checked_by_workspace is not null)
-"""
+VISIBLE = f"(workspace_id = $1 or workspace_id = '{EVERYONE}' and checked_by_workspace is not null)"
 
 
 def audit_routes(
@@ -25,7 +28,9 @@ def audit_routes(
     router, db = APIRouter(prefix="/internal/workspaces/{workspace_id}"), context.db
 
     async def select(workspace_id: str, condition: str, *arguments: object) -> list[Audit]:
-        rows = await db.fetch(f"{VISIBLE} and {condition}", workspace_id, *arguments)
+        rows = await db.fetch(
+            f"select * from audits where {VISIBLE} and {condition}", workspace_id, *arguments
+        )
         names = await catalogue.keys(workspace_id, retired=True)
         return [_as_seen_by(workspace_id, names, row) for row in rows]
 
@@ -58,14 +63,19 @@ def audit_routes(
     @router.get("/unexplained")
     async def unexplained(workspace_id: str, participant_ref: str) -> Unexplained:
         restored_at = (await installation(context.peers)).restored_at
-        since = "started_at >= $2 and finished_at is not null order by id desc limit 1"
-        audits = await select(workspace_id, since, restored_at)
+        names = await catalogue.keys(workspace_id, retired=True)
+        audits = await db.fetch(
+            f"select workspace_id, progress, unlisted from audits where {VISIBLE}"
+            " and started_at >= $2 and finished_at is not null order by id",
+            workspace_id,
+            restored_at,
+        )
         rows = await db.fetch(
             "select entry from unexplained"
             " where workspace_id = $1 or workspace_id is null and destination = any($2)"
             " order by destination, entry_id",
             workspace_id,
-            list(await catalogue.keys(workspace_id, retired=True)),
+            list(names),
         )
         entries = [UnexplainedEntry(**row["entry"]) for row in rows]
         wanted = participant_ref.strip().casefold()
@@ -73,21 +83,36 @@ def audit_routes(
         return Unexplained(
             entries=[each for each in alike if not await is_dealt_with(workspace_id, each)],
             searching=restored_at is not None and not audits,
-            unlisted=audits[0].unlisted if audits else [],
+            unlisted=_never_listed(names, audits) if audits else [],
         )
 
     return router
 
 
+def _never_listed(names: Mapping[str, str], audits: Sequence[Any]) -> list[Unlisted]:
+    """One whole listing finds all that a restore lost. A later failure takes nothing from it."""
+    listed = {
+        key
+        for audit in audits
+        for key in Progress(**audit["progress"] or {}).done
+        if all(each["destination"] != key for each in audit["unlisted"])
+    }
+    return _unlisted(names, audits[-1], besides=listed)
+
+
+def _unlisted(names: Mapping[str, str], row: Any, besides: Collection[str] = ()) -> list[Unlisted]:
+    return [
+        Unlisted(**each | {"destination": names.get(key, key)})
+        for each in row["unlisted"]
+        if (key := each["destination"]) not in besides
+        if row["workspace_id"] != EVERYONE or key in names
+    ]
+
+
 def _as_seen_by(workspace_id: str, names: Mapping[str, str], row: Any) -> Audit:
     """`names` are those of its destinations, by key."""
-    is_own = row["workspace_id"] != EVERYONE
-    unlisted = [
-        each | {"destination": names.get(each["destination"], each["destination"])}
-        for each in row["unlisted"]
-        if is_own or each["destination"] in names
-    ]
-    if is_own:
+    unlisted = _unlisted(names, row)
+    if row["workspace_id"] != EVERYONE:
         return Audit(**dict(row) | {"unlisted": unlisted})
     own = {
         "checked": row["checked_by_workspace"].get(workspace_id, 0),
