@@ -19,7 +19,12 @@ from tests.recovery.rig import Replica, rigged
 from tests.support.backups import back_up, restore
 from tests.support.waiting import eventually
 
-DESTINATION = {"timeout_s": TIMEOUT_S, "backoff_s": 0.25, "escalate_after_s": 10}
+DESTINATION = {
+    "timeout_s": TIMEOUT_S,
+    "backoff_s": 0.25,
+    "max_backoff_s": 10,  # Or a retraction that meets a run of faults is next tried after the end.
+    "escalate_after_s": 10,
+}
 PEOPLE = 8
 BETWEEN_APPROVALS_S = 1
 APPROVALS_PER_REPORT = 8
