@@ -96,6 +96,15 @@ async def grow(db: asyncpg.Connection, originals: Originals, numbers: range) -> 
         """,
         [id_in_copy(originals.usual, number) for number in numbers[::ERASED_IN]],
     )
+    # The default share. Copies alone would all be in the sample, or none, as their original was.
+    await db.execute(
+        """
+        delete from approval.second_reviews;
+        insert into approval.second_reviews (revision_id, session_id, workspace_id, queued_at)
+        select findings_revision_id, id, workspace_id, created_at from approval.sessions
+        where findings_revision_id is not null and hashtext(id) % 20 = 0
+        """
+    )
     await db.execute("vacuum analyze")
     await db.execute("checkpoint")
 

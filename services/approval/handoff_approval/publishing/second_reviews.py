@@ -58,18 +58,25 @@ class SecondOpinion(Value):
 
 async def list_second_reviews(ctx: ApprovalContext, actor: Actor) -> SecondReviews:
     """The 200 that have waited longest."""
+    return SecondReviews(waiting=await waiting(ctx, actor))
+
+
+async def waiting(ctx: ApprovalContext, actor: Actor, subject_id: str = "") -> list[Waiting]:
+    """Of one subject, however long the queue is, or else of the whole workspace."""
     actor.require(*READERS)
     rows = await ctx.db.fetch(
         f"""
         select revision_id, session_id, {store.NAMES}, queued_at, (
             select {_YOURS} from revisions reviewed where reviewed.id = second_reviews.revision_id
         ) as yours
-        {WAITING} and second_reviews.workspace_id = $1 order by queued_at limit 200
+        {WAITING} and second_reviews.workspace_id = $1 {"and session_id = $3" if subject_id else ""}
+        order by queued_at limit 200
         """,
         actor.workspace_id,
         actor.id,
+        *filter(None, [subject_id]),
     )
-    return SecondReviews(waiting=[Waiting(**row) for row in rows])
+    return [Waiting(**row) for row in rows]
 
 
 async def give_second_review(

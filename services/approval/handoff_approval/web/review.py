@@ -41,7 +41,7 @@ async def review(request: Request, ctx: Ctx, actor: Caller, session_id: str) -> 
     transcript = await transcripts.get_passages(ctx, actor, session_id)
     unsaved = await working_copies.resume_editing(ctx, actor, session_id, revision)
     saved = revision.summary if revision else Summary(title=view.session.session_ref, claims=[])
-    waiting = (await second_reviews.list_second_reviews(ctx, actor)).waiting
+    waiting = await second_reviews.waiting(ctx, actor, session_id)
     return render(
         request,
         "review.html",
@@ -62,9 +62,7 @@ async def review(request: Request, ctx: Ctx, actor: Caller, session_id: str) -> 
         kinds=list(Kind),
         severities=list(Severity),
         steps=view.next_steps(actor, revision.id if revision else None),
-        second_review=next(
-            (each for each in waiting if each.session_id == session_id and not each.yours), None
-        ),
+        second_review=next((each for each in waiting if not each.yours), None),
     )
 
 
@@ -150,7 +148,7 @@ async def answer(request: Request, ctx: Ctx, actor: Caller, comment_id: str) -> 
 async def read_again(request: Request, ctx: Ctx, actor: Caller, revision_id: str) -> Response:
     """The revision that was published, whatever has been saved or typed since."""
     revision = await editing.get_revision(ctx, actor, revision_id)
-    waiting = (await second_reviews.list_second_reviews(ctx, actor)).waiting
+    waiting = await second_reviews.waiting(ctx, actor, revision.session_id)
     if not any(each.revision_id == revision_id and not each.yours for each in waiting):
         raise Problem(409, "This summary is not waiting for a second review from you.")
     view = await ReviewView.of_either(ctx, actor, revision.session_id)
