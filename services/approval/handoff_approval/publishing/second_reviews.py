@@ -15,10 +15,11 @@ from handoff_shared.summary import Text
 from handoff_shared.values import Value, digest
 
 WAITING = """
-    from second_reviews join sessions on sessions.id = session_id
+    from second_reviews,
+         lateral (select * from sessions where id = session_id limit 1) as sessions
     where verdict is null and findings_revision_id = revision_id
 """
-"""A summary leaves the queue if it is replaced or withdrawn."""
+"""A summary leaves the queue if it is replaced or withdrawn. A join would read every session."""
 
 _YOURS = """
     exists (
