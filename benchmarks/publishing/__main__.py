@@ -5,9 +5,10 @@ import json
 import os
 import platform
 import statistics
-import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ import uvloop
 from benchmarks.publishing import growth, outbox, report, repository, system
 from benchmarks.publishing.system import Driver
 from benchmarks.publishing.workflows import Contest
+from tests.recovery.rig import Replica
 from tests.support.stack import Stack
 
 OUTPUT = Path("build/bench.json")
@@ -47,7 +49,20 @@ async def throughput(driver: Driver, contest: Contest, count: int) -> Results:
         "confirmed_per_s_rounds": rounds,
         "dbos_setting": asdict(setting),
         "cpu_ms_per_publication": driver.cpu_ms,
+        **await _with_two_publishers(driver, partial(contest.drain, setting), count),
     }
+
+
+async def _with_two_publishers(driver: Driver, dbos: Callable[[int], float], count: int) -> Results:
+    """Handoff ships with one, so this is not what the target is held against."""
+    with Replica(driver.stack, "publisher"):
+        await driver.drain(count // 5)  # Meanwhile Kafka shares out the partitions.
+        rounds = [
+            {"handoff": await driver.drain(count), "dbos": await asyncio.to_thread(dbos, count)}
+            for _ in range(ROUNDS)
+        ]
+    await driver.drain(count // 5)  # And here it takes them back.
+    return {"two_publishers_per_s": _medians(rounds), "two_publishers_per_s_rounds": rounds}
 
 
 async def latency(driver: Driver, contest: Contest, count: int) -> Results:
@@ -100,7 +115,9 @@ async def isolation(driver: Driver, contest: Contest, count: int) -> Results:
 
 
 async def stored(driver: Driver, contest: Contest, count: int) -> Results:
-    return {"read_ms": await growth.measure(driver, (2 * count, 20 * count))}
+    with system.running(contest.repository) as second:
+        async with system.driving(second) as larger:
+            return {"read_ms": await growth.measure({2 * count: driver, 20 * count: larger})}
 
 
 # Each group gets a new Handoff, so that `stored` starts from an empty one.
@@ -139,11 +156,7 @@ def main(only: tuple[str, ...], count: int) -> None:
     OUTPUT.parent.mkdir(exist_ok=True)
     for group in GROUPS:
         if parts := [part for part in group if part.__name__ in (only or NAMES)]:
-            with (
-                tempfile.TemporaryDirectory() as directory,
-                repository.running() as url,
-                system.running(Path(directory), url) as stack,
-            ):
+            with repository.running() as url, system.running(url) as stack:
                 uvloop.run(run(stack, url, parts, count, results))
     report.show(results)
 

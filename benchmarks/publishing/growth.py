@@ -1,10 +1,12 @@
-"""How long the everyday reads take as a workspace grows tenfold, in sessions and in studies."""
+"""How long the everyday reads take in a workspace with ten times the sessions and studies."""
 
 import secrets
 import statistics
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import asyncpg
@@ -18,12 +20,14 @@ from handoff_shared.settings import ServiceName
 from tests.support.stack import SERVICES, TRANSCRIPT, Stack
 from tests.support.waiting import eventually
 
-ROUNDS, REPEATS = 10, 10
+ROUNDS, REPEATS = 20, 5
 RARE_IN = 1000
 """One session in this many holds the rare word, and another is in the bin."""
 ERASED_IN = 10
 """There is one more, erased, for this many. Their receipts fill the bin's page at either size."""
 RARE_TALK = f"{TRANSCRIPT}Maya Chen: Anything else?\nOwen Brandt: It is as slow as a zeppelin.\n"
+
+Reads = dict[str, Callable[[], Awaitable[object]]]
 
 
 class Originals(NamedTuple):
@@ -34,14 +38,16 @@ class Originals(NamedTuple):
     binned: str
 
 
-async def measure(driver: Driver, sizes: tuple[int, ...]) -> dict[int, dict[str, float]]:
-    """Median milliseconds, by the number of sessions and then by read."""
-    originals, results, stored = prepare(driver.stack), {}, 0
-    await sign_in(driver)
-    for size in sizes:
-        await grow(driver.db, originals, range(stored, stored := size))
-        results[size] = await time_reads(driver, originals, size)
-    return results
+async def measure(drivers: Mapping[int, Driver]) -> dict[int, dict[str, float]]:
+    """Median milliseconds, by the number of sessions and then by read. Each size has a Handoff."""
+    async with AsyncExitStack() as stack:
+        reads = {}
+        for size, driver in drivers.items():
+            originals = prepare(driver.stack)
+            await sign_in(driver)
+            await grow(driver.db, originals, range(size))
+            reads[size] = await stack.enter_async_context(reading(driver, originals, size))
+        return await _medians_ms(reads)
 
 
 def prepare(stack: Stack) -> Originals:
@@ -109,7 +115,8 @@ async def grow(db: asyncpg.Connection, originals: Originals, numbers: range) -> 
     await db.execute("checkpoint")
 
 
-async def time_reads(driver: Driver, originals: Originals, size: int) -> dict[str, float]:
+@asynccontextmanager
+async def reading(driver: Driver, originals: Originals, size: int) -> AsyncIterator[Reads]:
     async def get(url: str, *, showing: str = "") -> None:
         async with driver.api.get(url, allow_redirects=False) as reply:
             assert reply.status == 200
@@ -141,21 +148,21 @@ async def time_reads(driver: Driver, originals: Originals, size: int) -> dict[st
         "findings of one study": (f"/v1/findings?q=export&study_ref={ref}", "Exports puzzle."),
     }
     async with Database.open(connection["database_url"], ServiceName.PUBLISHER) as publisher:
-        reads: dict[str, Callable[[], Awaitable[object]]] = {
+        yield {
             **{name: partial(get, url, showing=text) for name, (url, text) in addresses.items()},
             "claim query": lambda: queries.claim(publisher, "fast", 32, publisher.now()),
             "metrics scrape": scrape,
         }
-        return await _medians_ms(reads)
 
 
-async def _medians_ms(reads: dict[str, Callable[[], Awaitable[object]]]) -> dict[str, float]:
-    """The reads take turns, so that a slow moment of the machine's does not fall on one alone."""
-    times: dict[str, list[float]] = {name: [] for name in reads}
-    for _ in range(ROUNDS):
-        for name, read in reads.items():
-            for _ in range(REPEATS):
-                began = time.perf_counter()
-                await read()
-                times[name].append(1000 * (time.perf_counter() - began))
-    return {name: statistics.median(each) for name, each in times.items()}
+async def _medians_ms(reads: Mapping[int, Reads]) -> dict[int, dict[str, float]]:
+    """The sizes take turns at each read, so that the machine's changes of speed fall on both."""
+    times = {size: {name: list[float]() for name in each} for size, each in reads.items()}
+    for _, name, size, _ in product(range(ROUNDS), reads[min(reads)], reads, range(REPEATS)):
+        began = time.perf_counter()
+        await reads[size][name]()
+        times[size][name].append(1000 * (time.perf_counter() - began))
+    return {
+        size: {name: statistics.median(each) for name, each in by_read.items()}
+        for size, by_read in times.items()
+    }

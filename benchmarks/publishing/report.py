@@ -8,6 +8,7 @@ from rich.table import Table
 
 SERVERS = ("postgres", "kafka")
 WITHOUT_A_MODEL = ("approval", "publisher", "reconciler")
+RATES = {"confirmed_per_s": "confirmed a second", "two_publishers_per_s": "with two publishers"}
 
 Row = tuple[str, str, str, bool]
 """The measure, what was found, the target, and whether it is met."""
@@ -21,9 +22,10 @@ def show(results: dict[str, Any]) -> None:
 
 
 def _rows(results: dict[str, Any]) -> Iterator[Row]:
-    if rates := results.get("confirmed_per_s"):
-        ratio = rates["handoff"] / rates["dbos"]
-        yield "confirmed a second", f"{_listed(rates, '.0f')}: {ratio:.2f}x", "2x DBOS", ratio >= 2
+    for key, measure in RATES.items():
+        if rates := results.get(key):
+            ratio = rates["handoff"] / rates["dbos"]
+            yield measure, f"{_listed(rates, '.0f')}: {ratio:.2f}x", "2x DBOS", ratio >= 2
     if latency := results.get("latency_ms"):
         ours, theirs = latency["handoff"], latency["dbos"]["median"]
         ratio, tail = ours["median"] / theirs, ours["p99"] / ours["median"]

@@ -1,11 +1,11 @@
 """Handoff as `handoff up --bus kafka` runs it, and ways to load it."""
 
 import asyncio
+import tempfile
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import aiohttp
@@ -29,13 +29,16 @@ WORDS = "They looked for the button on the first page, gave up there, and tried 
 
 
 @contextmanager
-def running(directory: Path, repository: str) -> Iterator[Stack]:
+def running(repository: str) -> Iterator[Stack]:
     config = []
     for name, protection in PROTECTIONS.items():
         url = f"http://127.0.0.1:{free_port()}" if name == "dead" else repository
         table = {"kind": "http", "url": url, "collection": name, "protection": protection}
         config += [f"[destinations.{name}]", *(f"{key} = {each!r}" for key, each in table.items())]
-    with Stack(directory, bus="kafka", config="\n".join(config)) as stack:
+    with (
+        tempfile.TemporaryDirectory() as directory,
+        Stack(directory, bus="kafka", config="\n".join(config)) as stack,
+    ):
         stack.logs = lambda: ""
         yield stack
 
