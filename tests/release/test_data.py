@@ -71,6 +71,8 @@ async def test_it_opens_and_carries_on(release, database_url, tmp_path):
             assert "Owen" in str(
                 await desk.call("GET", f"sessions/{sessions['held']['id']}/source")
             )
+            receipt = await desk.call("GET", "participants/withdrawn/withdrawal")
+            assert (receipt["outcome"], receipt["pending"]) == ("complete", [])
             assert (await desk.call("GET", "findings?q=invite"))["participants"] == 4
             for by in ("word", "meaning"):
                 said = await eventually_async(

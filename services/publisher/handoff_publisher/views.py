@@ -3,6 +3,7 @@
 from handoff_publisher.rules.action import Action
 from handoff_publisher.rules.decision import condition_of
 from handoff_publisher.rules.manual import allowed_steps
+from handoff_publisher.rules.removal import removal_of
 from handoff_shared.contracts.publisher import ActionView, Publication
 from handoff_shared.destinations.entries import Stored
 
@@ -26,7 +27,8 @@ def publication(action: Action) -> Publication:
         updated_at=action.updated_at,
         condition=condition_of(action) if is_out else None,
         condition_seen_at=max(each.seen_at for each in action.entries) if is_out else None,
-        removal=action.removal,
+        # Release 0.1.0 kept no `removal`, and a retraction that it saw through is not settled anew.
+        removal=action.removal or (removal_of(action, ()) if action.is_removed else None),
         unexplained=action.unexplained,
     )
 
