@@ -30,20 +30,25 @@ for command in ("workspace create", "invite ada@example.org", "token create ada@
 """
 
 
-@asynccontextmanager
-async def previous_release(release, settings, directory, repository):
-    """Its five services, in a process of their own, on this version's libraries."""
+def installed(release, settings, directory, values):
+    """The options with which a subprocess runs its code, on this version's libraries."""
     with zipfile.ZipFile(release.wheel) as archive:
         archive.extractall(directory / "code")
-    values = {name: json.dumps(value) for name, value in configuration(repository).items()} | {
+    values = {name: json.dumps(value) for name, value in values.items()} | {
         "database_url": settings.database_url.get_secret_value(),
         "service_token": SERVICE_TOKEN,
-        "bus": "embedded",
+        "bus": settings.bus,
         "ports": json.dumps(settings.ports),
         "public_url": settings.public_url,
     }
     env = inherited_environment() | {f"HANDOFF_{key.upper()}": each for key, each in values.items()}
-    options = {"env": env | {"PYTHONPATH": str(directory / "code")}, "cwd": directory}
+    return {"env": env | {"PYTHONPATH": str(directory / "code")}, "cwd": directory}
+
+
+@asynccontextmanager
+async def previous_release(release, settings, directory, repository):
+    """Its five services, in a process of their own."""
+    options = installed(release, settings, directory, configuration(repository))
     token = subprocess.check_output([sys.executable, "-c", PROVISION], text=True, **options)
 
     command = [sys.executable, "-m", "handoff_cli", "serve", *ServiceName]

@@ -10,7 +10,7 @@ from handoff_approval.insights import indexing
 from handoff_approval.metrics import measure
 from handoff_approval.notifications import sending
 from handoff_approval.operating import restores
-from handoff_approval.privacy import reports
+from handoff_approval.privacy import erasure, reports
 from handoff_approval.publishing import bookkeeping
 from handoff_approval.review import rewording
 from handoff_approval.review.arrivals import Arrivals
@@ -45,5 +45,6 @@ def build(context: Context[ApprovalSettings]) -> Service:
         *indexing.loops(ctx),
         Every("bookkeeping", bookkeeping.CATCH_UP_S, partial(bookkeeping.catch_up, ctx)),
         Every("expiry", expiry.SWEEP_S, partial(expiry.sweep, ctx)),
+        Every("unconfirmed erasures", erasure.ASK_AGAIN_S, partial(erasure.ask_again, ctx.db)),
     ]
     return Service(app, subscription(ctx, arrivals), loops, partial(measure, ctx.db))

@@ -14,7 +14,7 @@ from handoff_approval.subjects import passage_tags, passages, removals, store, t
 from handoff_approval.subjects.removals import Removal, SaidIn
 from handoff_approval.subjects.report import Report
 from handoff_approval.subjects.subject import Subject
-from handoff_shared.contracts.approval import WordsRemoved
+from handoff_shared.contracts.approval import ErasureRequested, WordsRemoved
 from handoff_shared.contracts.drafter import DraftsCleared, DraftsErased
 from handoff_shared.contracts.ingest import ErasureReason, SessionErased
 from handoff_shared.contracts.publisher import PayloadsCleared, PayloadsErased
@@ -25,6 +25,7 @@ from handoff_shared.terms import Terms
 
 TEXT_HOLDERS = (texts, working_copies, findings, passages, passage_tags)
 """Each can erase all of a subject's text, or only some words of it."""
+ASK_AGAIN_S = 300
 
 
 async def erase(
@@ -102,6 +103,30 @@ async def erase_spent_reports(
         async with db.transaction() as tx:
             report = await store.find(tx, workspace_id, report_id, lock=True, even_deleted=True)
             await erase(tx, workspace_id, [report], ErasureReason.DELETION)
+
+
+async def ask_again(db: Database) -> None:
+    """For what a service has not confirmed. A replica of 0.1.0 passes over both these events."""
+    keepers = [ServiceName.INGEST, ServiceName.DRAFTER, ServiceName.PUBLISHER]
+    async with db.transaction() as tx:
+        for row in await tx.fetch(
+            "select workspace_id, id as session_id, erasure_reason as reason from sessions"
+            " where erasure_reason <> 'withdrawal' and report_of is null and not erased_by @> $1",
+            keepers,
+        ):
+            tx.emit(ErasureRequested(**row))
+        # `through` may have grown since, but the drafts that this adds are out of date anyway.
+        for row in await tx.fetch(
+            """
+            select workspace_id, session_id, removals.id as removal_id,
+                   transcript_revision - 1 as through
+            from removals join sessions on sessions.id = session_id
+            where 'approval' = any(removals.erased_by) and not removals.erased_by @> $1
+              and erased_at is null
+            """,
+            keepers,
+        ):
+            tx.emit(WordsRemoved(**row))
 
 
 async def words_erased_elsewhere(tx: Transaction, event: DraftsCleared | PayloadsCleared) -> None:
