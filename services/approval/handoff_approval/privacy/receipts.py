@@ -10,8 +10,9 @@ from handoff_approval.actors import READERS, Actor
 from handoff_approval.context import ApprovalContext
 from handoff_approval.privacy import pseudonyms, reports, statements
 from handoff_approval.privacy.reports import Download
-from handoff_approval.privacy.statements import Item, Outcome
+from handoff_approval.privacy.statements import Item, Outcome, opening
 from handoff_approval.publishing import publications
+from handoff_approval.studies.names import study_names
 from handoff_approval.subjects import removals, store
 from handoff_approval.subjects.removals import Removal
 from handoff_approval.subjects.report import RESERVED_REF
@@ -89,6 +90,9 @@ class RemovalReceipt(Account):
     requested_at: datetime
 
 
+Receipt = TypeVar("Receipt", bound=Account)
+
+
 async def get_removal_receipt(
     ctx: ApprovalContext, actor: Actor, removal_id: str
 ) -> RemovalReceipt:
@@ -161,6 +165,29 @@ async def get_receipt(ctx: ApprovalContext, actor: Actor, ref: Label) -> Consent
         items.append(statements.unanswered(ServiceName.RECONCILER, "for forgotten entries"))
     near = [] if sessions else await pseudonyms.near(ctx.db, actor.workspace_id, ref)
     return ConsentReceipt(**row, **dict(_account(ctx, listed, drawing, items)), near_matches=near)
+
+
+async def with_names(ctx: ApprovalContext, actor: Actor, receipt: Receipt) -> Receipt:
+    """A copy for a page, with names in place of the references in `sessions` and `items`."""
+    names = await study_names(ctx, actor, [*receipt.sessions, *receipt.reports])
+    erased = await store.erased_among(ctx.db, {each.id for each in receipt.sessions})
+    erased_at = {each.id: each.erased_at for each in erased}
+    sessions, openings = [], {}
+    for each in receipt.sessions:
+        name = names.of(each.study_ref, erased_at.get(each.id))
+        sessions.append(each.model_copy(update={"study_ref": name}))
+        openings[opening(each.study_ref, each.session_ref)] = opening(name, each.session_ref)
+    for ref in {each.study_ref for each in receipt.reports}:
+        openings[opening(ref)] = opening(names.of(ref, receipt.checked_at))
+
+    def reworded(item: Item) -> Item:
+        for old, new in openings.items():
+            if item.text.startswith(old):
+                return item.model_copy(update={"text": new + item.text.removeprefix(old)})
+        return item
+
+    items = list(map(reworded, receipt.items))
+    return receipt.model_copy(update={"sessions": sessions, "items": items})
 
 
 def _of_holdings(held: Holdings | None, sessions: list[Session]) -> Iterator[Item]:

@@ -66,11 +66,16 @@ def outcome(items: Sequence[Item], *, found_any: bool) -> Outcome:
     return Outcome.COMPLETE if found_any else Outcome.NOTHING_FOUND
 
 
+def opening(study: str | None, subject: str | None = "the report") -> str:
+    """How a line says what it is about."""
+    return f"{study}, {subject}:"
+
+
 def of_session(
     session: Session, entries: Sequence[Publication], removal: removals.Removal | None = None
 ) -> Iterator[Item]:
     """With a removal, only its words were to go."""
-    where = f"{session.study_ref}, {session.session_ref}:"
+    where = opening(session.study_ref, session.session_ref)
     confirmed, holdings, what = session.erased_by, HOLDINGS, ""
     if removal:
         confirmed, what = removal.erased_by, "the words from "
@@ -88,7 +93,7 @@ def of_session(
 def of_report(
     study_ref: str, entries: Sequence[Publication], downloads: Sequence[Download]
 ) -> Iterator[Item]:
-    where = f"{study_ref}, the report:"
+    where = opening(study_ref)
     yield Item(state="done", text=f"{where} erased those words from each revision and draft.")
     for entry in entries:
         yield _of_entry(where, entry)
@@ -102,7 +107,7 @@ def of_report(
 
 
 def of_raw_text(session: Session) -> Iterator[Item]:
-    where, through = f"{session.study_ref}, {session.session_ref}:", session.raw_erased_through
+    where, through = opening(session.study_ref, session.session_ref), session.raw_erased_through
     yield Item(state="done", text=f"{where} erased the raw transcript, up to revision {through}.")
     yield Item(state="may_remain", text="The redacted transcript, summaries and entries are kept.")
     if session.transcript_revision > through:

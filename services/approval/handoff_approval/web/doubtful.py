@@ -9,6 +9,7 @@ from handoff_approval.api.guard import Caller, Ctx
 from handoff_approval.sessions import doubtful_words
 from handoff_approval.sessions.doubtful_words import Applying
 from handoff_approval.studies import studies
+from handoff_approval.studies.names import study_names
 from handoff_approval.web.guard import pages
 from handoff_approval.web.rendering import go, render
 from handoff_approval.web.wording import counted
@@ -27,7 +28,8 @@ async def show_words(request: Request, ctx: Ctx, actor: Caller, study_id: str) -
 @router.post("/studies/{study_id}/doubtful-words/preview")
 async def preview(request: Request, ctx: Ctx, actor: Caller, study_id: str) -> Response:
     effect = await doubtful_words.preview_answers(ctx, actor, study_id)
-    return render(request, "doubtful_effect.html", study_id=study_id, effect=effect)
+    names = await study_names(ctx, actor, effect.removal.reports if effect.removal else [])
+    return render(request, "doubtful_effect.html", study_id=study_id, effect=effect, names=names)
 
 
 @router.post("/studies/{study_id}/doubtful-words/apply")

@@ -13,6 +13,7 @@ from handoff_approval.sessions.expiry import RetentionChange
 from handoff_approval.sessions.labels import LabelChange
 from handoff_approval.sessions.whole_study import StudyChange
 from handoff_approval.studies import studies
+from handoff_approval.studies.names import study_names
 from handoff_approval.studies.retention import Day, Term
 from handoff_approval.subjects.session import SessionStatus
 from handoff_approval.web import forms
@@ -96,12 +97,15 @@ async def restore_session(request: Request, ctx: Ctx, actor: Caller, session_id:
 @router.get("/sessions/{session_id}/erasure")
 async def receipt(request: Request, ctx: Ctx, actor: Caller, session_id: str) -> Response:
     found = await receipts.get_session_receipt(ctx, actor, session_id)
+    found = await receipts.with_names(ctx, actor, found)
     return render(request, "session_receipt.html", receipt=found, why=why_erased(found.reason))
 
 
 @router.get("/bin")
 async def show_bin(request: Request, ctx: Ctx, actor: Caller) -> Response:
-    return render(request, "bin.html", bin=await deleting.list_bin(ctx, actor))
+    found = await deleting.list_bin(ctx, actor)
+    names = await study_names(ctx, actor, found.sessions)
+    return render(request, "bin.html", bin=found, names=names)
 
 
 @router.get("/expiries")

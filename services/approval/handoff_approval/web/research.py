@@ -12,6 +12,7 @@ from handoff_approval.publishing import second_reviews
 from handoff_approval.review import quality
 from handoff_approval.sessions import overview
 from handoff_approval.studies import studies
+from handoff_approval.studies.names import study_names
 from handoff_approval.web.guard import pages
 from handoff_approval.web.rendering import go, link, render
 from handoff_shared.summary import Label
@@ -39,11 +40,13 @@ async def show_findings(
 
 @router.get("/quality")
 async def show_quality(request: Request, ctx: Ctx, actor: Caller) -> Response:
+    waiting = (await second_reviews.list_second_reviews(ctx, actor)).waiting
     return render(
         request,
         "quality.html",
         quality=await quality.get_quality(ctx, actor),
-        waiting=(await second_reviews.list_second_reviews(ctx, actor)).waiting,
+        waiting=waiting,
+        names=await study_names(ctx, actor, waiting),
         share=ctx.settings.second_review_share,
     )
 
@@ -61,7 +64,13 @@ async def show_consent(
     sessions = await overview.of_participant(ctx, actor, ref)
     near = await pseudonyms.near(ctx.db, actor.workspace_id, ref) if ref and not sessions else []
     return render(
-        request, "consent.html", withdrawals=listed, ref=ref, sessions=sessions, near=near
+        request,
+        "consent.html",
+        withdrawals=listed,
+        ref=ref,
+        sessions=sessions,
+        near=near,
+        names=await study_names(ctx, actor, sessions),
     )
 
 
@@ -76,4 +85,4 @@ async def withdraw(
 @router.get("/consent/receipt")
 async def receipt(request: Request, ctx: Ctx, actor: Caller, participant: Label) -> Response:
     found = await receipts.get_receipt(ctx, actor, participant)
-    return render(request, "receipt.html", receipt=found)
+    return render(request, "receipt.html", receipt=await receipts.with_names(ctx, actor, found))

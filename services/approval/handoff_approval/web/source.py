@@ -11,6 +11,7 @@ from handoff_approval.api.guard import Caller, Ctx
 from handoff_approval.privacy import receipts
 from handoff_approval.sessions import overview, removing, transcripts
 from handoff_approval.studies import studies
+from handoff_approval.studies.names import study_names
 from handoff_approval.web import forms
 from handoff_approval.web.guard import pages
 from handoff_approval.web.rendering import go, render
@@ -140,7 +141,8 @@ async def preview_removal(
     request: Request, ctx: Ctx, actor: Caller, session_id: str, form: Annotated[RemovalForm, Form()]
 ) -> Response:
     reach = await removing.preview_removal(ctx, actor, session_id, form)
-    return render(request, "reach.html", reach=reach, wish=form, session_id=session_id)
+    names = await study_names(ctx, actor, reach.reports)
+    return render(request, "reach.html", reach=reach, names=names, wish=form, session_id=session_id)
 
 
 @router.post("/sessions/{session_id}/removals")
@@ -154,7 +156,9 @@ async def remove_everywhere(
 @router.get("/removals/{removal_id}")
 async def removal_receipt(request: Request, ctx: Ctx, actor: Caller, removal_id: str) -> Response:
     receipt = await receipts.get_removal_receipt(ctx, actor, removal_id)
-    return render(request, "removal_receipt.html", receipt=receipt)
+    return render(
+        request, "removal_receipt.html", receipt=await receipts.with_names(ctx, actor, receipt)
+    )
 
 
 @router.post("/studies/{study_id}/corrections")

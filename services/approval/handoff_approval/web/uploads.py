@@ -9,6 +9,7 @@ from handoff_approval.api import bodies, exchanges
 from handoff_approval.api.guard import Caller, Ctx
 from handoff_approval.sessions import transcripts, uploads
 from handoff_approval.studies import studies
+from handoff_approval.studies.names import study_names
 from handoff_approval.web.guard import pages
 from handoff_approval.web.rendering import go, render
 from handoff_approval.web.speakers import recast, speakers_of
@@ -58,7 +59,11 @@ async def read_manifest(ctx: Ctx, actor: Caller, file: UploadFile) -> Manifest:
 async def preview(request: Request, ctx: Ctx, actor: Caller, file: UploadFile) -> Response:
     reading = await exchanges.preview_transcript(ctx, actor, file)
     return render(
-        request, "add_reading.html", reading=reading, speakers=speakers_of(reading.passages)
+        request,
+        "add_reading.html",
+        reading=reading,
+        speakers=speakers_of(reading.passages),
+        names=await study_names(ctx, actor, reading.duplicate_of),
     )
 
 
@@ -92,7 +97,8 @@ async def held_deliveries(request: Request, ctx: Ctx, actor: Caller) -> Response
 @router.get("/held/{delivery_id}")
 async def held_delivery(request: Request, ctx: Ctx, actor: Caller, delivery_id: str) -> Response:
     reading = await uploads.preview_held_delivery(ctx, actor, delivery_id)
-    return render(request, "held_reading.html", reading=reading)
+    names = await study_names(ctx, actor, reading.duplicate_of)
+    return render(request, "held_reading.html", reading=reading, names=names)
 
 
 @router.post("/held/{delivery_id}")
