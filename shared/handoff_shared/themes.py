@@ -21,6 +21,11 @@ def states_a_count(text: str) -> bool:
     return any(each.people.count.search(_own_words(text)) for each in RULES.values())
 
 
+def may_state_a_count(text: str) -> bool:
+    """Enough to ask a person, and too unsure to refuse a model's wording."""
+    return any(each.people.likely_count.search(_own_words(text)) for each in RULES.values())
+
+
 def states_a_share(text: str) -> bool:
     return any(each.people.share.search(_own_words(text)) for each in RULES.values())
 

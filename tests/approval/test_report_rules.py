@@ -135,6 +135,7 @@ def test_a_tally_warns_of_one_person_and_of_a_question_that_few_were_asked():
     ("text", "support", "is_flagged"),
     [
         ("Three of the four could not read it", "ac", True),
+        ("All 3 sort plots", "ac", True),
         ("2 participants struggled", "ac", True),
         ("50% of users struggled", "ac", True),
         ("Participants struggled", "ab", True),

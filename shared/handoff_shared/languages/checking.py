@@ -74,6 +74,8 @@ class People(Section):
     """What a report's wording may not say of how many agreed."""
 
     count: Pattern
+    likely_count: Pattern = NEVER
+    """A count that does not say of what, where people are usually meant: "All 3 sort plots"."""
     share: Pattern
     several: Pattern
 

@@ -6,7 +6,7 @@ from handoff_approval.subjects.roster import Roster
 from handoff_approval.subjects.tallies import tally
 from handoff_approval.subjects.words import Words
 from handoff_shared.summary import NO_CLAIM, Flag
-from handoff_shared.themes import speaks_of_several, states_a_count
+from handoff_shared.themes import may_state_a_count, speaks_of_several, states_a_count
 
 CHECK = "count"
 
@@ -31,4 +31,6 @@ def _fault(text: str, supporters: int) -> str | None:
         return "has a count in its wording. Handoff shows the count itself, so take it out."
     if supporters == 1 and speaks_of_several(text):
         return "speaks of several people, and rests on one."
+    if may_state_a_count(text):
+        return "may count people in its wording. If so, take that out: Handoff shows the count."
     return None
