@@ -5,7 +5,6 @@ import threading
 import pytest
 
 from handoff_drafter import worker
-from handoff_drafter.erasure import sweep
 from handoff_drafter.extraction import embedding
 from handoff_drafter.themes import pipeline
 from handoff_shared.contracts.approval import DraftRequested, StudyBrief, WordsRemoved
@@ -107,14 +106,12 @@ async def test_erasing_a_source_erases_the_reports_that_drew_on_it_and_no_other(
     assert await drafter.db.fetchval("select count(*) from claim_vectors") == 0
 
 
-async def test_the_sweep_erases_a_report_whose_source_0_1_0_erased(drafter):
+async def test_a_withdrawal_that_0_1_0_carries_out_erases_the_report_too(drafter):
     await drafter.deliver(report_requested())
     [report] = await drafter.outcomes()
-    await sweep(drafter.db)
     assert await drafter.tables_holding("stuck") == ["drafts"]
 
     await drafter.db.execute("update sessions set erased_at = now() where session_id = 'ses_1'")
-    await sweep(drafter.db)
 
     assert (await drafter.get(f"drafts/{report.draft_id}")).status_code == 410
     assert await drafter.tables_holding("stuck") == []

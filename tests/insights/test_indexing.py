@@ -61,17 +61,17 @@ async def test_among_too_many_sessions_it_reads_those_that_have_the_words(ctx, m
     assert (len(sessions), complete) == (2, False)
 
 
-async def test_the_sweep_makes_up_for_a_release_that_knew_no_index(ctx):
+async def test_it_makes_up_for_a_release_that_knew_no_index(ctx):
     await stored(ctx, "unindexed")
     await stored(ctx, "indexed", "Exports puzzle me.")
     await stored(ctx, "erased", "Exports puzzle me.")
     await ctx.db.execute("update sessions set erased_at = now() where id = 'erased'")
+    assert await ctx.db.fetchval("select array_agg(session_id) from passages") == ["indexed"]
 
     await indexing.sweep(ctx)
 
     ordered = await ctx.db.fetch("select queue, key from jobs order by queue")
     assert list(map(tuple, ordered)) == [("indexing", "unindexed"), ("scrub", "text")]
-    assert await ctx.db.fetchval("select array_agg(session_id) from passages") == ["indexed"]
 
 
 async def test_a_change_of_language_keeps_no_vector_of_the_other_model(ctx):

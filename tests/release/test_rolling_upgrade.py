@@ -75,9 +75,8 @@ class Cluster:
                 await asyncio.to_thread(process.wait)
                 print(tail(log, 40))
 
-    def let_minutes_pass(self):
-        for loop in self.loops.values():
-            loop.wake()
+    def let_an_hour_pass(self):
+        self.loops["unconfirmed erasures"].wake()
 
     async def has_consumed(self, source, *names):
         """With the offsets committed, so that their successors are not given those events."""
@@ -99,7 +98,7 @@ class Cluster:
     def _builds(self, *names):
         def build(context):
             built = builder(context.db.service)(context)
-            self.loops |= {it.name: it for it in built.loops if it.name.endswith(" erasures")}
+            self.loops |= {each.name: each for each in built.loops}
             return built
 
         return dict.fromkeys(map(ServiceName, names), build)
@@ -181,6 +180,7 @@ async def test_erasures_that_0_1_0_passed_over_finish_by_themselves(cluster, des
                 # 0.1.0 knows this event, which was sent last.
                 for name in ("withdrawn", "relabelled"):
                     await confirmed("sessions", name, "ingest", "drafter", "publisher")
+                    assert ids[name] not in await with_vectors()
                 for session_id in ids.values():
                     await eventually_async(
                         lambda session_id=session_id: db.fetchval(
@@ -196,7 +196,7 @@ async def test_erasures_that_0_1_0_passed_over_finish_by_themselves(cluster, des
 
             # Now ingest erases, and it is its answer that the other two pass over.
             await ingest.enter_async_context(cluster.new("ingest"))
-            cluster.let_minutes_pass()
+            cluster.let_an_hour_pass()
             await confirmed("sessions", "erased", "ingest")
             await cluster.has_consumed("ingest", "drafter", "publisher")
             await cluster.has_consumed("approval", "drafter", "publisher")
@@ -205,7 +205,7 @@ async def test_erasures_that_0_1_0_passed_over_finish_by_themselves(cluster, des
             assert set((await outcomes()).values()) == {"under_way"}
 
         async with cluster.new("drafter", "publisher"):
-            cluster.let_minutes_pass()
+            cluster.let_an_hour_pass()
             await eventually_async(outcomes, lambda each: set(each.values()) == {"complete"})
             for name in WORDS:
                 await eventually_async(

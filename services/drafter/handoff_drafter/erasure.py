@@ -9,10 +9,8 @@ from handoff_shared.clock import Clock
 from handoff_shared.contracts.approval import WordsRemoved
 from handoff_shared.contracts.drafter import DraftsCleared, DraftsErased
 from handoff_shared.contracts.ingest import ErasureReason, SessionErased
-from handoff_shared.database import Database, Queries, Transaction
+from handoff_shared.database import Queries, Transaction
 from handoff_shared.erasure import scrub_after
-
-SWEEP_S = 300
 
 
 @dataclass(frozen=True)
@@ -74,26 +72,6 @@ async def follow_removal(now: Clock, tx: Transaction, event: WordsRemoved) -> No
     scope = Scope(event.workspace_id, event.session_id, event.through)
     await erase(tx, scope, ErasureReason.REMOVAL, now())
     tx.emit(DraftsCleared(**event.model_dump()))
-
-
-async def sweep(db: Database) -> None:
-    """A replica of 0.1.0 confirms a withdrawal, but knows nothing of vectors or reports."""
-    for workspace_id, session_id in await db.fetch(
-        """
-        select workspace_id, session_id from sessions as erased
-        where erased_at is not null and (
-            exists (
-                select from claim_vectors
-                where (workspace_id, session_id) = (erased.workspace_id, erased.session_id)
-            ) or session_id in (
-                select unnest(source_ids) from drafts
-                where source_ids <> '{}' and content is not null
-            )
-        )
-        """
-    ):
-        async with db.transaction() as tx:
-            await erase(tx, Scope(workspace_id, session_id), ErasureReason.WITHDRAWAL, db.now())
 
 
 async def lock_unless_erased(tx: Transaction, workspace_id: str, session_id: str) -> bool:

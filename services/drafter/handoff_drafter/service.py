@@ -10,7 +10,7 @@ from handoff_drafter import entailment, extraction, vectors
 from handoff_drafter.catalogue import Catalogue
 from handoff_drafter.connections import connection_routes
 from handoff_drafter.drafters.pipeline import uses_entailment
-from handoff_drafter.erasure import SWEEP_S, follow_ingest, follow_removal, sweep
+from handoff_drafter.erasure import follow_ingest, follow_removal
 from handoff_drafter.extraction import MULTILINGUAL, ModelUnavailable, model_for
 from handoff_drafter.orders import Ordering
 from handoff_drafter.settings import DrafterSettings
@@ -68,7 +68,6 @@ def build(context: Context[DrafterSettings]) -> Service:
             worker.first_queue,
             worker.model_queues,
             Every("abandoned drafts", ABANDONED_S, worker.adopt_abandoned),
-            Every("unfinished erasures", SWEEP_S, partial(sweep, context.db)),
         ],
     )
 

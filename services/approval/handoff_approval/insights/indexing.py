@@ -4,12 +4,11 @@ from datetime import datetime
 from functools import partial
 
 from handoff_approval.context import ApprovalContext
-from handoff_approval.subjects import passage_tags, passages, store
+from handoff_approval.subjects import passages, store
 from handoff_approval.subjects.session import redacted
 from handoff_shared import jobs
 from handoff_shared.clock import after
 from handoff_shared.contracts.drafter import MOST_EMBEDDED, Embedding, Vectors
-from handoff_shared.erasure import scrub_after
 from handoff_shared.jobs import Job, Queue
 from handoff_shared.loops import Every, Loop
 from handoff_shared.peers import path
@@ -43,16 +42,7 @@ async def embed(ctx: ApprovalContext, wanted: Embedding) -> list[list[float]]:
 
 
 async def sweep(ctx: ApprovalContext) -> None:
-    """Catches up with what an earlier release stored or erased, even during an upgrade."""
-    async with ctx.db.transaction() as tx:
-        erased = await tx.fetch(
-            "select id from sessions join indexed_transcripts on session_id = id"
-            " where erased_at is not null"
-        )
-        for locked in (await store.lock_all(tx, [each for (each,) in erased])).values():
-            await passages.erase(tx, locked)
-            await passage_tags.erase(tx, locked)
-            scrub_after(tx)
+    """Catches up with what an earlier release stored, even during an upgrade."""
     missing = await ctx.db.fetch(
         """
         select workspace_id, id from sessions

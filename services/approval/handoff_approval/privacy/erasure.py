@@ -25,7 +25,8 @@ from handoff_shared.terms import Terms
 
 TEXT_HOLDERS = (texts, working_copies, findings, passages, passage_tags)
 """Each can erase all of a subject's text, or only some words of it."""
-ASK_AGAIN_S = 300
+ASK_AGAIN_S = 3600
+"""Seldom, because an erasure that keeps failing makes a dead letter each time."""
 
 
 async def erase(
