@@ -9,8 +9,8 @@ from handoff_shared.destinations.entries import Stored
 
 
 def publication(action: Action) -> Publication:
-    stored = _entry(action)
-    is_out = action.operation == "publish" and action.entries and not action.withdrawn
+    stored, is_publication = _entry(action), action.operation == "publish"
+    is_out = is_publication and action.entries and not action.withdrawn
     return Publication(
         action_id=action.id,
         operation=action.operation,
@@ -23,12 +23,12 @@ def publication(action: Action) -> Publication:
         owner=action.owner,
         reason=action.reason,
         case_opened_at=action.case_opened_at,
-        may_have_been_saved=action.operation == "publish" and action.may_have_been_saved,
+        may_have_been_saved=is_publication and action.may_have_been_saved,
         updated_at=action.updated_at,
         condition=condition_of(action) if is_out else None,
         condition_seen_at=max(each.seen_at for each in action.entries) if is_out else None,
-        # Release 0.1.0 kept no `removal`, and a retraction that it saw through is not settled anew.
-        removal=action.removal or (removal_of(action, ()) if action.is_removed else None),
+        # Release 0.1.0 kept no `removal`, and a withdrawal that it saw through is not settled anew.
+        removal=action.removal or (removal_of(action, ()) if is_publication else None),
         unexplained=action.unexplained,
     )
 

@@ -32,11 +32,15 @@ create table sweep (
 );
 insert into sweep default values;
 
--- Version 0.1.0 could call a retraction done without having read the entry as empty (P18).
+-- Version 0.1.0 could call a withdrawal done without having read the entry as empty: if it was
+-- missing, or a person had declared it absent (P18).
 create view unproven_retractions as
 select session_id from actions
-where withdrawn and operation = 'publish' and status <> 'cancelled'
-  and strpos(state::text, '"removal":') = 0
-  and (status <> 'retracted' or strpos(state::text, '"stored":null') > 0);
+where withdrawn and operation = 'publish' and strpos(state::text, '"removal":') = 0
+  and case status
+      when 'retracted' then strpos(state::text, '"stored":null') > 0
+      when 'cancelled' then strpos(state::text, '"declared_absent_by":"') > 0
+      else true
+  end;
 create index actions_unproven on actions (session_id)
 where withdrawn and operation = 'publish' and strpos(state::text, '"removal":') = 0;
