@@ -65,17 +65,27 @@ async def kinds_used(db: Queries, entries: Sequence[Publication]) -> list[tuple[
 async def refresh(ctx: ApprovalContext, subject: Subject) -> None:
     """Ask the publisher about unfinished work, some of whose states pass without an event."""
     held = {each.action_id: each for each in await known(ctx.db, subject.id)}
-    if all(each.status.settled for each in held.values()):
+    if all(each.status.settled and not _lacks_condition(each) for each in held.values()):
         return
     with suppress(Unavailable):
-        changes = [
-            (subject.id, Publication(**dict(action)))
-            for action in await actions(ctx, subject, GLANCE_S)
-            if action.action_id in held and Publication(**dict(action)) != held[action.action_id]
-        ]
-        if changes:
+        changes: list[tuple[str, Publication]] = []
+        restated: list[tuple[str, Publication]] = []
+        for action in await actions(ctx, subject, GLANCE_S):
+            state, was = Publication(**dict(action)), held.get(action.action_id)
+            if was and state != was:
+                # Nobody is told again of what is only described more fully.
+                is_old = was.status.settled and state.updated_at == was.updated_at
+                (restated if is_old else changes).append((subject.id, state))
+        if changes or restated:
             async with ctx.db.transaction() as tx:
                 await record(ctx, tx, changes)
+                await _keep(tx, restated)
+
+
+def _lacks_condition(entry: Publication) -> bool:
+    """Release 0.1.0 did not say whether an entry was still intact, and no event will now."""
+    is_out = entry.status in (Status.PUBLISHED, Status.SUPERSEDED)
+    return is_out and not entry.condition and not entry.removal
 
 
 async def actions(ctx: ApprovalContext, subject: Subject, timeout_s: float = 5) -> list[ActionView]:
@@ -111,9 +121,18 @@ async def record(
     """Pairs of a subject's id and a state, in any order. The latest state of each action stands."""
     ordered = sorted(changes, key=lambda pair: pair[1].updated_at)
     await announce_publications(ctx, tx, ordered)
+    states = await _keep(tx, ordered)
+    published = [each.revision_id for each in states if each.status is Status.PUBLISHED]
+    await second_reviews.sample(ctx, tx, published)
+
+
+async def _keep(
+    tx: Transaction, ordered: Sequence[tuple[str, Publication]]
+) -> Sequence[Publication]:
+    """Returns the last state of each publication."""
     latest = {each.action_id: (key, each) for key, each in ordered if each.operation == "publish"}
     if not latest:
-        return
+        return []
     subject_ids, states = zip(*latest.values(), strict=True)
     await store.lock_all(tx, subject_ids)
     await tx.execute(
@@ -130,5 +149,4 @@ async def record(
         states,
     )
     await store.note_publications(tx, subject_ids)
-    published = [each.revision_id for each in states if each.status is Status.PUBLISHED]
-    await second_reviews.sample(ctx, tx, published)
+    return states
