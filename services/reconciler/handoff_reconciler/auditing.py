@@ -35,6 +35,8 @@ MOST_PAGES = 10_000
 MOST_WAITS = 10
 CHECK_S = 10
 UNLISTABLE = "It gives no list of its entries."
+HAS_LISTED = "checked_by_workspace is not null and progress is not null"
+"""Of an audit. Those of release 0.1.0 looked only for the entries of known actions."""
 
 
 class Progress(Value):
@@ -78,16 +80,16 @@ class Auditor:
 
     async def _start_if_due(self) -> None:
         """A restore may have lost actions, whose entries only a listing can find."""
-        last, running = await self._db.fetchval(
-            "select (max(started_at), bool_or(finished_at is null)) from audits"
-            " where workspace_id = $1",
+        last, listed, running = await self._db.fetchval(
+            f"select (max(started_at), max(started_at) filter (where {HAS_LISTED}),"
+            " bool_or(finished_at is null)) from audits where workspace_id = $1",
             EVERYONE,
         )
         due = last is None or self._db.now() >= after(last, self._context.settings.audit_interval_s)
         if not due and not running:
             with suppress(Unavailable):
                 restored_at = (await installation(self._context.peers)).restored_at
-                due = restored_at is not None and restored_at > last
+                due = restored_at is not None and (listed is None or restored_at > listed)
         if due:
             await self.start(EVERYONE)
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from handoff_reconciler.auditing import EVERYONE, Auditor, Progress
+from handoff_reconciler.auditing import EVERYONE, HAS_LISTED, Auditor, Progress
 from handoff_reconciler.publisher import fetch_action, installation
 from handoff_reconciler.settings import ReconcilerSettings
 from handoff_shared.contracts.reconciler import (
@@ -66,7 +66,7 @@ def audit_routes(
         names = await catalogue.keys(workspace_id, retired=True)
         audits = await db.fetch(
             f"select workspace_id, progress, unlisted from audits where {VISIBLE}"
-            " and started_at >= $2 and finished_at is not null order by id",
+            f" and {HAS_LISTED} and started_at >= $2 and finished_at is not null order by id",
             workspace_id,
             restored_at,
         )
