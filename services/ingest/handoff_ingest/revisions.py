@@ -58,6 +58,11 @@ class Revision(Content):
     redacted: Redacted | None
     digest: str | None
 
+    @property
+    def has_older_redaction(self) -> bool:
+        """By release 0.1.0, which missed more names, and recorded no language."""
+        return self.redacted is not None and "language" not in self.redacted.model_fields_set
+
 
 def policy_for(study: StudyBrief, own: Policy) -> Policy:
     """What a researcher undid, or removed everywhere, stands over the study's remove-list."""

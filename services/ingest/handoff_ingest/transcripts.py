@@ -114,7 +114,7 @@ class Transcripts:
         if correction.back_to:
             start = gone_back(base, await sessions.revision(self._db, session, correction.back_to))
         content = corrected(start, correction)
-        if content == base:
+        if content == base and not base.has_older_redaction:
             study = await study_or_new(self._peers, workspace_id, session.study_ref)
             if base.applied_policy == policy_for(study, base.own_policy):
                 return unchanged(session, base)
