@@ -72,9 +72,11 @@ async def office_at(url, token):
 
 
 @asynccontextmanager
-async def office(database_url, directory, repository, *, now=system_clock, broker_down=False):
+async def office(
+    database_url, directory, repository, *, now=system_clock, broker_down=False, **more
+):
     bus = "kafka" if broker_down else "embedded"
-    settings = settings_for(database_url, directory, bus=bus, **configuration(repository))
+    settings = settings_for(database_url, directory, bus=bus, **configuration(repository), **more)
     async with serving(settings, now=now) as contexts:
         db = contexts["approval"].db
         workspace = await provisioning.ensure_workspace(db)
