@@ -74,7 +74,7 @@ def test_monday_a_study_is_set_up_and_its_transcripts_are_added(team):
     page.get_by_text("Paste text instead").click()
     page.get_by_label("Transcript text").fill(owen.decode())
     press(page, "Read this text")
-    shows(page, f"already here, as session Interview 1 of {ref}")
+    shows(page, "already here, as session Interview 1 of Inviting teammates")
     inspect(page, "add-duplicate")
     press(page.get_by_role("row", name="Pasted"), "Leave out")
 
