@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from operator import itemgetter
 from typing import Any, Self
 
 import asyncpg
@@ -42,15 +43,16 @@ class Transaction(Queries):
         self.events: list[tuple[Event, str | None]] = []
         self.queues: set[str] = set()
         """Those that were given a job."""
-        self.last_steps: list[Callable[[], Awaitable[object]]] = []
+        self.job_steps: list[tuple[tuple[str, str], Callable[[], Awaitable[object]]]] = []
         self.callbacks: list[Callable[[], object]] = []
 
     def emit(self, event: Event, trace: str | None = None) -> None:
         """Put an event in the outbox. It is sent if, and only if, this transaction commits."""
         self.events.append((event, trace or traceparent()))
 
-    def before_commit(self, step: Callable[[], Awaitable[object]]) -> None:
-        self.last_steps.append(step)
+    def at_job(self, queue: str, key: str, step: Callable[[], Awaitable[object]]) -> None:
+        """A step that locks this job. They run last and in one order, so that none deadlocks."""
+        self.job_steps.append(((queue, key), step))
 
     def after_commit(self, callback: Callable[[], object]) -> None:
         self.callbacks.append(callback)
@@ -102,7 +104,7 @@ class Database(Queries):
         async with self._pool.acquire(timeout=30) as connection, connection.transaction():
             tx = Transaction(connection, self.now)
             yield tx
-            for step in tx.last_steps:
+            for _, step in sorted(tx.job_steps, key=itemgetter(0)):
                 await step()
             # Last, under the transaction's locks, so that a session's events number in order.
             if tx.events:

@@ -35,8 +35,7 @@ where indrelid = any($1::text[]::regclass[]) and not indisvalid
 
 def scrub_after(tx: Transaction) -> None:
     """After the commit, the service's text tables and their indexes are cleaned."""
-    # Last, because every erasure takes this one row's lock.
-    tx.before_commit(lambda: jobs.put(tx, QUEUE, "text"))
+    jobs.put(tx, QUEUE, "text")
 
 
 class Scrubber(jobs.Queue):

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -43,8 +44,11 @@ class Job:
     traceparent: str | None
     workspace_id: str
 
-    async def fence(self, tx: Transaction) -> None:
-        """Call this in the transaction that stores the result, so that a late worker cannot."""
+    def fence(self, tx: Transaction) -> None:
+        """The transaction that stores a late worker's result raises `LeaseLost`, and rolls back."""
+        tx.at_job(self.queue, self.key, partial(self._require_lease, tx))
+
+    async def _require_lease(self, tx: Transaction) -> None:
         if not await tx.fetchval(
             "select true from jobs where (queue, key, lease) = ($1, $2, $3) for update",
             self.queue,
@@ -71,7 +75,7 @@ class Queue(Workers[Job]):
         self._served_last = ""
         db.on_job[name] = self.wake
 
-    async def put(
+    def put(
         self,
         tx: Transaction,
         key: str,
@@ -85,7 +89,7 @@ class Queue(Workers[Job]):
         `data` holds ids, never interview text. With `workspace_id`, the job waits behind that
         workspace's backlog and no other's.
         """
-        await put(tx, self.name, key, data, due=due, workspace_id=workspace_id)
+        put(tx, self.name, key, data, due=due, workspace_id=workspace_id)
 
     async def claim(self, limit: int) -> list[Job]:
         """Workspaces take turns: the search starts after the one served last, and wraps around."""
@@ -148,13 +152,15 @@ class Queue(Workers[Job]):
 
     async def _set_aside(self, job: Job, error: str) -> None:
         async with self._db.transaction() as tx:
-            await job.fence(tx)
-            [row] = await tx.fetch(
-                "delete from jobs where (queue, key) = ($1, $2)"
+            row = await tx.fetchrow(
+                "delete from jobs where (queue, key, lease) = ($1, $2, $3)"
                 " returning queue, key, data, workspace_id",
                 job.queue,
                 job.key,
+                job.lease,
             )
+            if row is None:
+                raise LeaseLost
             await dead_letters.add(
                 tx,
                 LetterKind.JOB,
@@ -199,7 +205,7 @@ class Queue(Workers[Job]):
         )
 
 
-async def put(
+def put(
     tx: Transaction,
     queue: str,
     key: str,
@@ -211,7 +217,8 @@ async def put(
     """As `Queue.put`, for a caller that has only the name of the queue."""
     tx.queues.add(queue)
     now = tx.now()
-    await tx.execute(
+    write = partial(
+        tx.execute,
         """
         insert into jobs (queue, key, data, traceparent, created_at, due_at, workspace_id)
         values ($1, $2, $3, $4, $5, $6, $7)
@@ -229,9 +236,10 @@ async def put(
         due or now,
         workspace_id,
     )
+    tx.at_job(queue, key, write)
 
 
 async def redrive(db: Database, letter_id: str) -> None:
     async with db.transaction() as tx:
         if body := await dead_letters.remove(tx, letter_id):
-            await put(tx, **from_json(body))
+            put(tx, **from_json(body))

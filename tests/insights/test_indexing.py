@@ -104,6 +104,6 @@ async def test_the_drafter_puts_drafts_before_the_index_but_not_before_a_search(
         assert one != other  # The end of a long passage counts.
 
         async with db.transaction() as tx:
-            await jobs.put(tx, "drafts", "order")
+            jobs.put(tx, "drafts", "order")
         assert await embed("It is costly.", can_wait=True) == []
         assert len(await embed("It is costly.", can_wait=False)) == 1

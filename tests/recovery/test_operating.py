@@ -2,6 +2,7 @@
 
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 import pytest
@@ -10,7 +11,8 @@ from tests.recovery.main_job import MainJob
 from tests.recovery.rig import rigged
 from tests.support import faults
 from tests.support.repository import Reply
-from tests.support.stack import TRANSCRIPT
+from tests.support.stack import PATIENCE_S, TRANSCRIPT
+from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="module")
@@ -95,6 +97,15 @@ def test_past_audits_are_listed_and_can_be_shown_again(rig):
     page = rig.stack.client.get("/v1/audits", params={"limit": 1}).json()
     older = rig.stack.client.get("/v1/audits", params={"after": page["next"]}).json()["audits"]
     assert older[-1] == first and started["id"] not in str(older)
+
+
+def test_an_audit_can_be_asked_for_at_any_moment_of_the_one_under_way(rig):
+    with ThreadPoolExecutor(4) as operators:
+        replies = list(operators.map(rig.stack.client.post, ["/v1/audits"] * 200))
+
+    assert {reply.status_code for reply in replies} == {202}
+    last = f"/v1/audits/{replies[-1].json()['id']}"
+    eventually(lambda: rig.stack.client.get(last).json()["finished_at"], timeout_s=PATIENCE_S)
 
 
 def test_a_pause_keeps_its_note_and_says_why_a_retraction_waits(rig):

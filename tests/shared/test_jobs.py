@@ -11,7 +11,7 @@ from tests.support.waiting import eventually_async
 
 async def put(db, queue, key="key"):
     async with db.transaction() as tx:
-        await queue.put(tx, key)
+        queue.put(tx, key)
 
 
 async def drained(db):
@@ -28,10 +28,55 @@ async def test_m3_a_lease_keeps_others_off_until_it_runs_out_and_then_fences_its
     [second] = await queue.claim(5)
 
     async with db.transaction() as tx:
-        await second.fence(tx)
-        with pytest.raises(LeaseLost):
-            await first.fence(tx)
+        second.fence(tx)
+        await tx.execute("create table results as select 'second' as worker")
+    with pytest.raises(LeaseLost):
+        async with db.transaction() as tx:
+            first.fence(tx)
+            await tx.execute("update results set worker = 'first'")
+    assert await db.fetchval("select worker from results") == "second"
     assert second.failures == 1
+
+
+async def test_a_worker_and_whoever_asks_for_its_job_again_do_not_deadlock(db):
+    queue = Queue(db, "work", None)
+    await put(db, queue)
+    [job] = await queue.claim(1)
+    await db.execute("create table things as select 0 as changes")
+    both_began = asyncio.Barrier(2)
+
+    async def worker():
+        async with db.transaction() as tx:
+            job.fence(tx)
+            await both_began.wait()
+            await tx.execute("update things set changes = changes + 1")
+
+    async def asker():
+        async with db.transaction() as tx:
+            await tx.execute("update things set changes = changes + 1")
+            await both_began.wait()
+            queue.put(tx, job.key)
+
+    await asyncio.gather(worker(), asker())
+
+    assert await db.fetchval("select changes from things") == 2
+    assert await db.fetchval("select asked_again from jobs")
+
+
+async def test_asking_for_the_same_jobs_in_opposite_orders_does_not_deadlock(db):
+    keys = [str(number) for number in range(20)]
+    both_began = asyncio.Barrier(2)
+
+    async def ask(first, *rest):
+        async with db.transaction() as tx:
+            jobs.put(tx, "work", first)
+            await both_began.wait()
+            for key in rest:
+                jobs.put(tx, "work", key)
+
+    await asyncio.gather(ask(*keys), ask(*reversed(keys)))
+
+    assert await db.fetchval("select count(*) from jobs") == len(keys)
 
 
 async def test_a_job_that_raises_is_tried_again(db):
@@ -88,7 +133,7 @@ async def test_workspaces_take_turns_and_each_keeps_its_own_order(db, clock, at_
     queue = Queue(db, "work", None)
     async with db.transaction() as tx:
         for key in ["b4", "b3", "b2", "b1", "a4", "a3", "a2", "a1", "c1", "c2"]:
-            await queue.put(tx, key, workspace_id=key[0])
+            queue.put(tx, key, workspace_id=key[0])
             clock.advance(1)
 
     claims = [await queue.claim(at_once) for _ in range(4)]
@@ -120,7 +165,7 @@ def failing_with(errors):
 async def test_m6_a_job_that_never_succeeds_is_set_aside_and_can_be_redriven(db, clock):
     queue = Queue(db, "work", failing_with([ValueError("words from an interview")] * MOST_ERRORS))
     async with db.transaction() as tx:
-        await queue.put(tx, "ses_1", {"number": 2}, workspace_id="lab")
+        queue.put(tx, "ses_1", {"number": 2}, workspace_id="lab")
 
     assert await run_until_gone(queue, clock, at_most=100) == MOST_ERRORS
 

@@ -93,7 +93,7 @@ class Ordering:
         ):
             return
         if report:
-            await self._queue.put(tx, order_id, workspace_id=event.workspace_id)
+            self._queue.put(tx, order_id, workspace_id=event.workspace_id)
             return
         await tx.execute(
             """
@@ -117,7 +117,7 @@ class Ordering:
             revision,
             request_id,
         ):
-            await self._queue.put(tx, ready["id"], workspace_id=event.workspace_id)
+            self._queue.put(tx, ready["id"], workspace_id=event.workspace_id)
 
 
 async def find_open(db: Queries, order_id: str) -> Order | None:

@@ -81,7 +81,7 @@ class Worker:
                 [self.first_queue.name, *(MODEL_QUEUE + name for name in names)],
                 after(self._now(), -ABANDONED_S),
             ):
-                await self.first_queue.put(tx, job["key"], workspace_id=job["workspace_id"])
+                self.first_queue.put(tx, job["key"], workspace_id=job["workspace_id"])
 
     async def _run(self, job: Job) -> datetime | None:
         tally = Tally()
@@ -107,7 +107,7 @@ class Worker:
             drafter, queue = await self._choose(endpoint, order.workspace_id)
             if queue.name != job.queue:
                 async with self._db.transaction() as tx:
-                    await queue.put(tx, job.key, workspace_id=order.workspace_id)
+                    queue.put(tx, job.key, workspace_id=order.workspace_id)
                 return
             if job.failures >= MAX_INTERRUPTIONS:
                 raise CannotDraft(Cause.INTERNAL, f"Drafting was cut off {job.failures} times.")
@@ -154,10 +154,9 @@ class Worker:
         )
         key = order.draft_key(task.study.research_questions, draft)
         async with self._db.transaction() as tx:
-            # The session before the job, as the handlers lock them. A lost lease rolls all back.
             if await orders.fulfil(tx, order, key, draft, self._now()):
                 await task.conclude(tx)
-                await job.fence(tx)
+                job.fence(tx)
                 tx.after_commit(lambda: metrics.observe(drafter.name, tally, draft))
 
     async def _while_open(
@@ -181,5 +180,5 @@ class Worker:
         log.warning("A draft failed (%s): %s", failure.cause, failure.reason)
         async with self._db.transaction() as tx:
             if await orders.fail(tx, order, failure, tally.usage, self._now()):
-                await job.fence(tx)
+                job.fence(tx)
                 tx.after_commit(lambda: metrics.observe(drafter.name, tally, failure))

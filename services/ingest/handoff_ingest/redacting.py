@@ -30,9 +30,9 @@ class Redacting:
         self._db, self._peers, self._now = context.db, context.peers, context.now
         self.queue = Queue(context.db, "redact", self._run, concurrency=workers.REDACTIONS_AT_ONCE)
 
-    async def request(self, tx: Transaction, session: Session, number: int) -> None:
+    def request(self, tx: Transaction, session: Session, number: int) -> None:
         key, workspace_id = f"{session.id}/{number}", session.workspace_id
-        await self.queue.put(tx, key, [workspace_id, session.id, number], workspace_id=workspace_id)
+        self.queue.put(tx, key, [workspace_id, session.id, number], workspace_id=workspace_id)
 
     async def _run(self, job: Job) -> datetime | None:
         workspace_id, session_id, number = job.data
@@ -82,7 +82,7 @@ class Redacting:
         async with self._db.transaction() as tx:
             await exclude_erasure(tx, session.workspace_id)
             session = await sessions.find(tx, session.workspace_id, session.id, lock=True)
-            await job.fence(tx)
+            job.fence(tx)
             if number < session.current_revision and not session.erased:
                 # Words may have been removed everywhere since this revision was made (L5).
                 erased = (await sessions.revision(tx, session)).own_policy.erased
@@ -129,7 +129,7 @@ class Redacting:
         log.warning("A transcript waits for redaction. %s", cause)
         async with self._db.transaction() as tx:
             session = await sessions.find(tx, session.workspace_id, session.id, lock=True)
-            await job.fence(tx)
+            job.fence(tx)
             if await tx.fetchval(
                 "update revisions set reason = $3"
                 " where (session_id, number) = ($1, $2) and state = 'redacting' returning true",

@@ -201,7 +201,7 @@ class Transcripts:
             content.own_policy,
             content.raw_erased,
         )
-        await self._redacting.request(tx, session, number)
+        self._redacting.request(tx, session, number)
         tx.emit(TranscriptReceived(**session.event_fields(number)))
         return _receipt(session, number, content, created=True)
 

@@ -75,7 +75,7 @@ class Auditor:
                 self._db.now(),
             )
             owner = "" if workspace_id == EVERYONE else workspace_id
-            await self._queue.put(tx, audit_id, workspace_id=owner)
+            self._queue.put(tx, audit_id, workspace_id=owner)
         return audit_id
 
     async def _start_if_due(self) -> None:
@@ -131,7 +131,7 @@ class Auditor:
             done=progress.done, listing=key, cursor=page.next, pages=progress.pages + 1
         )
         async with self._db.transaction() as tx:
-            await job.fence(tx)
+            job.fence(tx)
             await self._keep(tx, audit, key, page)
             if page.next is None and key not in unlisted:
                 await tx.execute(
@@ -187,7 +187,7 @@ class Auditor:
         counts = Counter(seen.action.workspace_id for seen in approved)
         counted_before = audit["checked_by_workspace"]
         async with self._db.transaction() as tx:
-            await job.fence(tx)
+            job.fence(tx)
             for seen in looks:
                 action = seen.action
                 if report := seen.report():

@@ -58,7 +58,7 @@ class Watcher:
             self._queues.get(await self._catalogue.key(workspace_id, destination))
             or self._elsewhere
         )
-        await queue.put(tx, action_id, {"workspace_id": workspace_id}, workspace_id=workspace_id)
+        queue.put(tx, action_id, {"workspace_id": workspace_id}, workspace_id=workspace_id)
 
     async def _key(self, action: ActionView) -> str:
         """Of its destination, which may be newer than this replica's catalogue."""

@@ -56,7 +56,7 @@ async def sweep(ctx: ApprovalContext) -> None:
     )
     for turn, (workspace_id, session_id) in enumerate(missing):
         async with ctx.db.transaction() as tx:
-            await passages.order(tx, workspace_id, session_id, after(tx.now(), turn / SWEPT_PER_S))
+            passages.order(tx, workspace_id, session_id, after(tx.now(), turn / SWEPT_PER_S))
 
 
 async def _index(ctx: ApprovalContext, job: Job) -> None:
@@ -80,7 +80,7 @@ async def _index(ctx: ApprovalContext, job: Job) -> None:
         # Words that were removed meanwhile made a newer revision, so they cannot come back (L5).
         if not session.erased_at and session.transcript_revision == number:
             await passages.put(tx, session, transcript)
-            await jobs.put(tx, VECTORS, job.workspace_id, workspace_id=job.workspace_id)
+            jobs.put(tx, VECTORS, job.workspace_id, workspace_id=job.workspace_id)
 
 
 async def _embed_some(ctx: ApprovalContext, job: Job) -> datetime | None:

@@ -81,7 +81,7 @@ async def write(
         after(due or tx.now(), lasts_s),
     )
     if is_new and (queue := ctx.notification_queues.get(receiver)):
-        await queue.put(tx, notification_id, due=due, workspace_id=subject.workspace_id)
+        queue.put(tx, notification_id, due=due, workspace_id=subject.workspace_id)
 
 
 async def announce(

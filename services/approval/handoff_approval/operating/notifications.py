@@ -125,8 +125,6 @@ async def _retry(
     # A draft's time is not extended.
     expires_at = locked.expires_at if locked.draft_id else after(tx.now(), receiver.deadline_s)
     reopened = await outbox.reopen(tx, locked, expires_at)
-    await ctx.notification_queues[locked.receiver].put(
-        tx, locked.id, workspace_id=locked.workspace_id
-    )
+    ctx.notification_queues[locked.receiver].put(tx, locked.id, workspace_id=locked.workspace_id)
     await trail.record(tx, actor, "note.retried", locked.session_id, note=locked.id)
     return reopened

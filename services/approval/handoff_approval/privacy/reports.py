@@ -107,7 +107,7 @@ async def offer_remainder(tx: Transaction, locked: Report, content: Content | No
     flags = [each for each in content.flags if each.claim not in stale]
     content = content.model_copy(update={"flags": flags})
     made = await revisions.append(tx, locked, content, Origin.REMAINDER, None, as_of=current.as_of)
-    await rewording.ask(tx, locked, made)
+    rewording.ask(tx, locked, made)
 
 
 async def retract(
@@ -131,7 +131,7 @@ async def retract(
         await approvals.withdraw(tx, who, locked, revision_id)
     _, owner_id, action_id = standing[0]
     await trail.record(tx, who, "report.retracted", locked.id, reason=reason, person=owner_id)
-    await jobs.put(tx, QUEUE, action_id, [locked.id, owner_id], workspace_id=locked.workspace_id)
+    jobs.put(tx, QUEUE, action_id, [locked.id, owner_id], workspace_id=locked.workspace_id)
 
 
 def queue(ctx: ApprovalContext) -> Queue:
@@ -140,7 +140,7 @@ def queue(ctx: ApprovalContext) -> Queue:
     async def announce(job: Job) -> None:
         report_id, owner_id = job.data
         async with ctx.db.transaction() as tx:
-            await job.fence(tx)
+            job.fence(tx)
             report = await store.find_report(tx, job.workspace_id, report_id, even_deleted=True)
             facts: dict[str, object] = {
                 "owner": await tx.fetchval("select name from people where id = $1", owner_id)

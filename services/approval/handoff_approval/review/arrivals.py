@@ -54,7 +54,7 @@ class Arrivals:
         self.queue = Queue(ctx.db, "drafts", self._fetch)
 
     async def created(self, tx: Transaction, event: DraftCreated) -> None:
-        await self.queue.put(tx, event.draft_id, event, workspace_id=event.workspace_id)
+        self.queue.put(tx, event.draft_id, event, workspace_id=event.workspace_id)
 
     async def failed(self, tx: Transaction, event: DraftFailed) -> None:
         await store.lock(tx, event)
@@ -85,13 +85,13 @@ class Arrivals:
                 raise
             reason = problem.detail if isinstance(problem, Unusable) else CHANGED
             async with ctx.db.transaction() as tx:
-                await job.fence(tx)
+                job.fence(tx)
                 await self.failed(
                     tx, DraftFailed(**dict(event), reason=f"{reason} Ask for another.")
                 )
             return None
         async with ctx.db.transaction() as tx:
-            await job.fence(tx)
+            job.fence(tx)
             await self._store(tx, event, draft, words)
         return None
 

@@ -19,10 +19,10 @@ from handoff_shared.jobs import Job, Queue
 QUEUE = "rewordings"
 
 
-async def ask(tx: Transaction, locked: Subject, remainder: Revision) -> None:
+def ask(tx: Transaction, locked: Subject, remainder: Revision) -> None:
     """By a job, so that when several sessions go together, only the last remainder is worded."""
     if remainder.reworded:
-        await jobs.put(tx, QUEUE, remainder.id, locked.id, workspace_id=locked.workspace_id)
+        jobs.put(tx, QUEUE, remainder.id, locked.id, workspace_id=locked.workspace_id)
 
 
 def queue(ctx: ApprovalContext) -> Queue:

@@ -40,7 +40,7 @@ async def note_transcript(tx: Transaction, event: TranscriptEvent) -> Session:
     if not session.deleted_at:
         await studies.revive(tx, event.workspace_id, session.study_ref)
     if isinstance(event, TranscriptPrepared):
-        await passages.order(tx, event.workspace_id, event.session_id)
+        passages.order(tx, event.workspace_id, event.session_id)
     return session
 
 

@@ -113,7 +113,7 @@ async def order(tx: Transaction, actor: Actor, reach: Reach) -> str:
         await removals.put(tx, actor, locked[each.id], removal_id, each.spellings)
         await trail.record(tx, actor, "words.removed", each.id, removal=removal_id)
         key, data = f"{removal_id}/{each.id}", [removal_id, each.id]
-        await jobs.put(tx, QUEUE, key, data, workspace_id=actor.workspace_id)
+        jobs.put(tx, QUEUE, key, data, workspace_id=actor.workspace_id)
     return removal_id
 
 
@@ -147,7 +147,7 @@ async def _carry_out(ctx: ApprovalContext, job: Job) -> None:
         session = await store.find_session(
             tx, job.workspace_id, session_id, lock=True, even_deleted=True
         )
-        await job.fence(tx)
+        job.fence(tx)
         await note_revision(tx, session, stored)
         await removals.note_erased(tx, removal_id, session_id, ServiceName.INGEST)
         await erasure.erase_words(tx, session, removal, stored.transcript_revision - 1)

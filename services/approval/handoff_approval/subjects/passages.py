@@ -52,11 +52,9 @@ def answers(passages: Iterable[Passage]) -> Iterator[tuple[Passage, str | None]]
             yield each, asked
 
 
-async def order(
-    tx: Transaction, workspace_id: str, session_id: str, due: datetime | None = None
-) -> None:
+def order(tx: Transaction, workspace_id: str, session_id: str, due: datetime | None = None) -> None:
     """Asks for the copy to be brought up to date."""
-    await jobs.put(tx, QUEUE, session_id, due=due, workspace_id=workspace_id)
+    jobs.put(tx, QUEUE, session_id, due=due, workspace_id=workspace_id)
 
 
 async def put(tx: Transaction, locked: Subject, transcript: Transcript) -> None:
@@ -154,4 +152,4 @@ async def erase(tx: Transaction, locked: Subject) -> None:
 async def erase_words(tx: Transaction, locked: Subject, words: Terms) -> None:
     """Words cannot be taken out of a vector, so the whole copy is made afresh."""
     await erase(tx, locked)
-    await order(tx, locked.workspace_id, locked.id)
+    order(tx, locked.workspace_id, locked.id)

@@ -82,7 +82,7 @@ class Intake:
                 return await self._repeat(tx, source, payload, fingerprint)
             if not is_erased:
                 queue = self._admitting if is_file else self.queue
-                await queue.put(tx, delivery_id, workspace_id, workspace_id=workspace_id)
+                queue.put(tx, delivery_id, workspace_id, workspace_id=workspace_id)
         return Acknowledgement(id=delivery_id, repeat=False)
 
     async def _repeat(
@@ -106,7 +106,7 @@ class Intake:
             delivery_id,
             payload.content,
         ):
-            await self.queue.put(tx, delivery_id, workspace_id, workspace_id=workspace_id)
+            self.queue.put(tx, delivery_id, workspace_id, workspace_id=workspace_id)
         return Acknowledgement(id=delivery_id, repeat=True)
 
     async def _download(self, job: Job) -> datetime | None:
@@ -154,4 +154,4 @@ class Intake:
                 file,
                 fingerprint,
             ):
-                await self._admitting.put(tx, delivery.id, workspace_id, workspace_id=workspace_id)
+                self._admitting.put(tx, delivery.id, workspace_id, workspace_id=workspace_id)
