@@ -23,7 +23,7 @@ async def measure(db: Database) -> None:
     totals = await db.fetch(
         "select model, prompt_version, measure, sum(total)::bigint from quality group by 1, 2, 3"
     )
-    WAITING.set(await db.fetchval(f"select count(*) {second_reviews.WAITING}"))
+    WAITING.set(await second_reviews.count_waiting(db))
     VOIDED.set(await tracking.count_voided(db))
     FAILING.set(await outbox.count_failing(db))
     CORRECTIONS.set(0)

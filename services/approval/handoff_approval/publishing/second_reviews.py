@@ -9,17 +9,13 @@ from handoff_approval.context import ApprovalContext
 from handoff_approval.review import comments, quality, revisions
 from handoff_approval.review.comments import NewComment
 from handoff_approval.subjects import store
-from handoff_shared.database import Transaction
+from handoff_shared.database import Queries, Transaction
 from handoff_shared.problems import Problem
 from handoff_shared.summary import Text
 from handoff_shared.values import Value, digest
 
-WAITING = """
-    from second_reviews,
-         lateral (select * from sessions where id = session_id limit 1) as sessions
-    where verdict is null and findings_revision_id = revision_id
-"""
-"""A summary leaves the queue if it is replaced or withdrawn. A join would read every session."""
+_WAITING = "verdict is null and stands"
+"""A summary leaves the queue if it is replaced or withdrawn."""
 
 _YOURS = """
     exists (
@@ -70,7 +66,10 @@ async def waiting(ctx: ApprovalContext, actor: Actor, subject_id: str = "") -> l
         select revision_id, session_id, {store.NAMES}, queued_at, (
             select {_YOURS} from revisions reviewed where reviewed.id = second_reviews.revision_id
         ) as yours
-        {WAITING} and second_reviews.workspace_id = $1 {"and session_id = $3" if subject_id else ""}
+        from second_reviews, -- A join would read every session.
+             lateral (select * from sessions where id = session_id limit 1) as sessions
+        where {_WAITING} and second_reviews.workspace_id = $1
+          {"and session_id = $3" if subject_id else ""}
         order by queued_at limit 200
         """,
         actor.workspace_id,
@@ -78,6 +77,11 @@ async def waiting(ctx: ApprovalContext, actor: Actor, subject_id: str = "") -> l
         *filter(None, [subject_id]),
     )
     return [Waiting(**row) for row in rows]
+
+
+async def count_waiting(db: Queries) -> int:
+    count: int = await db.fetchval(f"select count(*) from second_reviews where {_WAITING}")
+    return count
 
 
 async def give_second_review(
