@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from handoff_shared.database import Queries
 
 LONGEST_MIGRATION_S = 3600
+TAKE_TURN = "select pg_advisory_xact_lock(hashtext($1)) as turn_to_migrate"
+FIRST_AFTER_0_1_0 = "handoff_shared/0002_jobs_by_workspace.sql"
 
 LISTED = """
 select attrelid, attnum, attname, attstattarget, format_type(atttypid, atttypmod) as type
@@ -49,11 +51,7 @@ async def text_indexes(db: "Queries", columns: Sequence[Column]) -> list[str]:
 
 async def migrate(tx: "Queries", service: ServiceName) -> None:
     # Replicas that start together take turns.
-    await tx.execute(
-        "select pg_advisory_xact_lock(hashtext($1))",
-        f"handoff.migrate.{service}",
-        timeout=LONGEST_MIGRATION_S,
-    )
+    await tx.execute(TAKE_TURN, f"handoff.migrate.{service}", timeout=LONGEST_MIGRATION_S)
     # Asked first, because a role that owns its schema may have no right to create one.
     if not await tx.fetchval("select to_regnamespace($1)", service):
         await tx.execute(f"create schema {service}")
@@ -67,6 +65,23 @@ async def migrate(tx: "Queries", service: ServiceName) -> None:
     await _keep_text_out_of_statistics(tx, service)
     await _run_scripts(tx, f"handoff_{service}", applied)
     await _keep_text_out_of_statistics(tx, service)
+    if applied and FIRST_AFTER_0_1_0 not in applied:
+        await _disconnect_replicas(tx, service)
+
+
+async def _disconnect_replicas(tx: "Queries", service: ServiceName) -> None:
+    """Version 0.1.0 recovers from this. A statement that it had prepared for the old tables would
+    fail instead, and cost a request or make a dead letter of a good event.
+    """
+    await tx.execute(
+        """
+        select pg_terminate_backend(pid) from pg_stat_activity
+        where (datname, usename, application_name) = (current_database(), session_user, $1)
+          and pid <> pg_backend_pid() and query <> $2
+        """,
+        f"handoff-{service}",
+        TAKE_TURN,
+    )
 
 
 async def _run_scripts(tx: "Queries", package: str, applied: set[str]) -> None:

@@ -2,6 +2,8 @@
 
 import asyncpg
 
+from handoff_cli.commands.migrate import migrate
+from handoff_shared.settings import ServiceName
 from tests.release.archive import Release
 from tests.release.office import office
 from tests.release.record import Recorder
@@ -12,9 +14,9 @@ from tests.support.services import settings_for
 from tests.support.waiting import eventually_async
 
 
-def first_release(database_url, directory, repository):
+def first_release(database_url, directory, repository, **more):
     settings = settings_for(database_url, directory)
-    return previous_release(Release("0.1.0"), settings, directory, repository)
+    return previous_release(Release("0.1.0"), settings, directory, repository, **more)
 
 
 async def approved(recorder, name, status="published"):
@@ -95,6 +97,46 @@ async def test_an_entry_that_was_seen_to_have_changed_is_not_called_intact(datab
                 assert entry["condition"] == name
             assert (await new.call("GET", "notes"))["notes"] == []
             assert await new.call("GET", "second-reviews") == queued
+
+
+async def migrate_beneath_it(database_url, directory):
+    """As the first new pods do, while those of 0.1.0 are running."""
+    db = await asyncpg.connect(database_url)
+    connected = """
+        select array(select pid from pg_stat_activity
+                     where datname = current_database() and application_name like 'handoff-%')
+    """
+    before = set(await db.fetchval(connected))
+    await migrate(list(ServiceName), settings_for(database_url, directory))
+    await eventually_async(lambda: db.fetchval(connected), before.isdisjoint)
+    await db.close()
+
+
+async def test_it_goes_on_publishing_and_queueing_second_reviews_through_the_migration(
+    database_url, tmp_path
+):
+    async def queued(desk):
+        waiting = (await desk.call("GET", "second-reviews"))["waiting"]
+        return [each["session_ref"] for each in waiting]
+
+    with Repository() as repository:
+        recorder = Recorder(repository)
+        async with first_release(database_url, tmp_path, repository, second_review_share=1) as old:
+            recorder.desk = old
+
+            async def leave_one_waiting(kept, withdrawn):
+                for name in (kept, withdrawn):
+                    await approved(recorder, name)
+                await eventually_async(lambda: queued(old), lambda names: withdrawn in names)
+                await old.call("DELETE", f"{await recorder.revision(withdrawn)}/approval")
+
+            await leave_one_waiting("before", "withdrawn-before")
+            await migrate_beneath_it(database_url, tmp_path)
+            await leave_one_waiting("after", "withdrawn-after")
+            assert (await old.call("GET", "dead-letters"))["dead_letters"] == []
+
+        async with office(database_url, tmp_path, repository) as new:
+            assert await queued(new) == ["before", "after"]
 
 
 async def test_p20_its_audits_are_no_search_for_what_a_restore_lost(database_url, tmp_path):

@@ -46,9 +46,9 @@ def installed(release, settings, directory, values):
 
 
 @asynccontextmanager
-async def previous_release(release, settings, directory, repository):
+async def previous_release(release, settings, directory, repository, **more):
     """Its five services, in a process of their own."""
-    options = installed(release, settings, directory, configuration(repository))
+    options = installed(release, settings, directory, configuration(repository) | more)
     token = subprocess.check_output([sys.executable, "-c", PROVISION], text=True, **options)
 
     command = [sys.executable, "-m", "handoff_cli", "serve", *ServiceName]
