@@ -173,7 +173,7 @@ class Handoff:
 
     def _approval(self, context):
         built = service.build(context)
-        self._loops = built.loops
+        self._loops, self.subscription = built.loops, built.subscription
         return built
 
     def _ingest(self, context):

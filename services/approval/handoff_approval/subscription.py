@@ -26,6 +26,7 @@ from handoff_shared.contracts.publisher import (
     PublicationEvent,
 )
 from handoff_shared.database import Transaction
+from handoff_shared.messaging.events import SessionEvent
 from handoff_shared.messaging.inbox import Received, Subscription
 
 
@@ -56,11 +57,23 @@ def subscription(ctx: ApprovalContext, arrivals: Arrivals) -> Subscription:
                 states.append((event.session_id, event.publication))
             else:
                 others.append(received)
-        erasing = (SessionRelabelled, SessionErased)
-        waiting = {each.event.workspace_id for each in others if isinstance(each.event, erasing)}
-        for workspace_id in sorted(waiting):
-            await store.take_turn(tx, workspace_id)
+        await _lock(tx, [each.event for each in batch if isinstance(each.event, SessionEvent)])
         await one_by_one.apply(tx, others)
         await publications.record(ctx, tx, states)
 
     return Subscription([*one_by_one.events, *ANNOUNCEMENTS.values()], apply)
+
+
+async def _lock(tx: Transaction, events: Sequence[SessionEvent]) -> None:
+    """All at the start, because the order of arrival is not the order in which others lock."""
+    events = [each for each in events if not isinstance(each, DraftCreated)]  # It only adds a job.
+    erasing = {
+        it.workspace_id for it in events if isinstance(it, SessionRelabelled | SessionErased)
+    }
+    # An erasure locks reports as it finds them, so nobody else may hold several meanwhile.
+    sharing = {it.workspace_id for it in events if store.is_report(it.session_id)}
+    for workspace_id in sorted(erasing | sharing):
+        await store.take_turn(tx, workspace_id, shared=workspace_id not in erasing)
+    # Publications' states alone are locked in order as they are recorded.
+    if others := [each for each in events if not isinstance(each, PublicationEvent)]:
+        await store.lock_batch(tx, others, [each.session_id for each in events])

@@ -28,6 +28,7 @@ NAMES = f"""
     coalesce(session_ref, '{RESERVED_REF}') as session_ref
 """
 """For a query that lists reports among sessions."""
+_LOCK_IN_ORDER = "order by report_of is not null, id for no key update"
 
 
 def is_report(subject_id: str) -> bool:
@@ -158,14 +159,28 @@ async def erased_among(db: Queries, session_ids: Collection[str]) -> list[Sessio
 async def lock_all(tx: Transaction, subject_ids: Collection[str]) -> dict[str, Subject]:
     """In one order, with reports last, so that no two transactions wait for each other."""
     rows = await tx.fetch(
-        "select * from sessions where id = any($1)"
-        " order by report_of is not null, id for no key update",
-        list(subject_ids),
+        f"select * from sessions where id = any($1) {_LOCK_IN_ORDER}", list(subject_ids)
     )
     return {
         row["id"]: await read_report(tx, row) if row["report_of"] else Session(**row)
         for row in rows
     }
+
+
+async def lock_batch(
+    tx: Transaction, events: Collection[SessionEvent], more_ids: Collection[str]
+) -> None:
+    """As `lock_all`, for events that may be the first news of their sessions."""
+    workspaces = {each.session_id: each.workspace_id for each in events}
+    await tx.execute(
+        "insert into sessions (id, workspace_id, created_at)"
+        " select key, value, $2 from jsonb_each_text($1) order by key on conflict do nothing",
+        workspaces,
+        tx.now(),
+    )
+    await tx.execute(
+        f"select from sessions where id = any($1) {_LOCK_IN_ORDER}", [*workspaces, *more_ids]
+    )
 
 
 async def lock(tx: Transaction, event: SessionEvent) -> Session:
@@ -334,8 +349,8 @@ async def note_hidden(tx: Transaction, subject_id: str) -> None:
 async def note_study_renamed(tx: Transaction, workspace_id: str, old: str, new: str) -> None:
     """For erased sessions, whose labels ingest no longer changes."""
     await tx.execute(
-        "update sessions set study_ref = $3"
-        " where (workspace_id, study_ref) = ($1, $2) and erased_at is not null",
+        "update sessions set study_ref = $3 where id = any(array(select id from sessions"
+        f" where (workspace_id, study_ref) = ($1, $2) and erased_at is not null {_LOCK_IN_ORDER}))",
         workspace_id,
         old,
         new,
