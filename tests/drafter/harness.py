@@ -4,6 +4,7 @@ from contextlib import asynccontextmanager
 
 from fastapi import Body
 
+from handoff_drafter import service
 from handoff_shared.contracts.approval import DraftRequest, DraftRequested, StudyBrief
 from handoff_shared.contracts.drafter import (
     Draft,
@@ -61,7 +62,12 @@ class Drafting:
         self.standing = Standing(transcript_revision=1, consent_holds=True)
         self.leak_checks_to_fail = 0
         self.events = []
-        self.client = self.contexts = self.db = None
+        self.client = self.contexts = self.db = self.subscription = None
+
+    def drafter(self, context):
+        built = service.build(context)
+        self.subscription = built.subscription
+        return built
 
     def ingest(self, context):
         app, session = create_app(ServiceName.INGEST), WORKSPACE + "/sessions/{session_id}"
@@ -162,7 +168,11 @@ async def until_asked(model, times=1):
 async def running_drafter(settings, *, later_s=0):
     drafting = Drafting()
     drafting.clock.advance(later_s)
-    doubles = {ServiceName.INGEST: drafting.ingest, ServiceName.APPROVAL: drafting.approval}
+    doubles = {
+        ServiceName.DRAFTER: drafting.drafter,
+        ServiceName.INGEST: drafting.ingest,
+        ServiceName.APPROVAL: drafting.approval,
+    }
     async with (
         serving(settings, "drafter", doubles=doubles, now=drafting.clock) as drafting.contexts,
         internal_client(settings, "drafter") as drafting.client,

@@ -74,6 +74,13 @@ async def follow_removal(now: Clock, tx: Transaction, event: WordsRemoved) -> No
     tx.emit(DraftsCleared(**event.model_dump()))
 
 
+async def take_turn(tx: Transaction, workspace_id: str) -> None:
+    """The first step of a transaction that locks several sessions, so that none deadlocks."""
+    await tx.execute(
+        "select pg_advisory_xact_lock(hashtext($1))", f"handoff.drafter.{workspace_id}"
+    )
+
+
 async def lock_unless_erased(tx: Transaction, workspace_id: str, session_id: str) -> bool:
     """An upsert, so that there is a row to lock even if the erasure is the first event."""
     erased_at = await tx.fetchval(

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from functools import partial
 
 from fastapi import APIRouter
@@ -10,12 +11,13 @@ from handoff_drafter import entailment, extraction, vectors
 from handoff_drafter.catalogue import Catalogue
 from handoff_drafter.connections import connection_routes
 from handoff_drafter.drafters.pipeline import uses_entailment
-from handoff_drafter.erasure import follow_ingest, follow_removal
+from handoff_drafter.erasure import follow_ingest, follow_removal, take_turn
 from handoff_drafter.extraction import MULTILINGUAL, ModelUnavailable, model_for
 from handoff_drafter.orders import Ordering
 from handoff_drafter.settings import DrafterSettings
 from handoff_drafter.themes import meanings, placing
 from handoff_drafter.worker import ABANDONED_S, Worker
+from handoff_shared.clock import Clock
 from handoff_shared.contracts.approval import DraftRequested, WordsRemoved
 from handoff_shared.contracts.drafter import Draft, ModelOffer
 from handoff_shared.contracts.ingest import (
@@ -26,9 +28,9 @@ from handoff_shared.contracts.ingest import (
     why_erased,
 )
 from handoff_shared.contracts.reports import Placements, Placing
-from handoff_shared.database import Database
+from handoff_shared.database import Database, Transaction
 from handoff_shared.loops import Every
-from handoff_shared.messaging.inbox import Subscription
+from handoff_shared.messaging.inbox import Received, Subscription
 from handoff_shared.problems import Problem, Unavailable
 from handoff_shared.processes.worker import WorkerFailed
 from handoff_shared.service import Context, Service
@@ -54,15 +56,7 @@ def build(context: Context[DrafterSettings]) -> Service:
     context.resources.callback(warming.cancel)
     return Service(
         app,
-        Subscription.of(
-            {
-                TranscriptPrepared: ordering.transcript_prepared,
-                DraftRequested: ordering.draft_requested,
-                ConsentWithdrawn: partial(follow_ingest, context.now),
-                SessionErased: partial(follow_ingest, context.now),
-                WordsRemoved: partial(follow_removal, context.now),
-            }
-        ),
+        _subscription(ordering, context.now),
         [
             *filter(None, [catalogue.follower]),
             worker.first_queue,
@@ -70,6 +64,25 @@ def build(context: Context[DrafterSettings]) -> Service:
             Every("abandoned drafts", ABANDONED_S, worker.adopt_abandoned),
         ],
     )
+
+
+def _subscription(ordering: Ordering, now: Clock) -> Subscription:
+    one_by_one = Subscription.of(
+        {
+            TranscriptPrepared: ordering.transcript_prepared,
+            DraftRequested: ordering.draft_requested,
+            ConsentWithdrawn: partial(follow_ingest, now),
+            SessionErased: partial(follow_ingest, now),
+            WordsRemoved: partial(follow_removal, now),
+        }
+    )
+
+    async def apply(tx: Transaction, batch: Sequence[Received]) -> None:
+        for workspace_id in sorted({each.event.workspace_id for each in batch}):
+            await take_turn(tx, workspace_id)
+        await one_by_one.apply(tx, batch)
+
+    return Subscription(one_by_one.events, apply)
 
 
 async def _warm_up(worker: Worker, catalogue: Catalogue, settings: DrafterSettings) -> None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import cache
 
-from handoff_drafter import metrics, orders
+from handoff_drafter import erasure, metrics, orders
 from handoff_drafter.catalogue import Catalogue
 from handoff_drafter.drafters import Checked, Drafter, Tally
 from handoff_drafter.drafters.evidence_sheet import EvidenceSheet
@@ -154,6 +154,8 @@ class Worker:
         )
         key = order.draft_key(task.study.research_questions, draft)
         async with self._db.transaction() as tx:
+            if order.report:
+                await erasure.take_turn(tx, order.workspace_id)
             if await orders.fulfil(tx, order, key, draft, self._now()):
                 await task.conclude(tx)
                 job.fence(tx)
