@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from http import HTTPStatus
 from importlib.metadata import version
 
+from asyncpg import TransactionRollbackError
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -55,6 +56,8 @@ def as_problem(error: Exception) -> Problem:
             detail = "; ".join(f"{fault['field']} {fault['detail']}" for fault in faults)
             return Problem(422, detail, errors=faults)
     log.error("A request failed", exc_info=error)
+    if isinstance(error, TransactionRollbackError):
+        return Unavailable("This collided with another change. Try again.")
     if isinstance(error, OUTAGES):
         return Unavailable("The database is not answering. Try again.")
     return Problem(500, "Something went wrong in Handoff. Its log has the details.")

@@ -93,3 +93,33 @@ async def test_renaming_a_study_does_not_deadlock_with_a_step_on_its_erased_sess
         await store.lock_all(tx, ["ses_2"])
 
     assert (await renaming)["ref"] == "renamed"
+
+
+async def test_l4_of_two_retention_terms_saved_at_once_the_second_is_refused(handoff):
+    study = await handoff.call("POST", "/studies", json={"ref": "kept"})
+
+    def save(days):
+        terms = {"raw": {"days": days}, "based_on": study["retention"]["version"]}
+        return handoff.api.put(f"/v1/studies/{study['id']}/retention", json=terms)
+
+    async with patient_transaction(handoff.db) as tx:
+        await tx.execute("select from studies for update")
+        saving = asyncio.gather(save(30), save(90))
+        await until_waiting(handoff.db, 2)
+
+    assert sorted(reply.status_code for reply in await saving) == [200, 409]
+
+
+async def test_a_request_that_loses_a_deadlock_is_not_told_that_the_database_is_down(handoff):
+    study = await handoff.call("POST", "/studies", json={"ref": "kept"})
+    await handoff.db.execute(
+        """
+        create function lose() returns trigger language plpgsql
+        as 'begin raise deadlock_detected; end';
+        create trigger lose before update on studies execute function lose()
+        """
+    )
+
+    problem = await handoff.call("PUT", f"/studies/{study['id']}", expect=503, json={"name": "A"})
+
+    assert problem["detail"] == "This collided with another change. Try again."

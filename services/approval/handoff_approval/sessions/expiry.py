@@ -45,11 +45,12 @@ async def set_retention(
     ctx: ApprovalContext, actor: Actor, study_id: str, change: RetentionChange
 ) -> Study:
     """Nothing is erased until 14 days after its warning, even if its term has already ended."""
-    study = await whole_study.for_its_researcher(ctx, actor, study_id)
+    await whole_study.for_its_researcher(ctx, actor, study_id)
     retention = Retention(**dict(change))
-    if change.based_on not in (None, study.retention.version) and retention != study.retention:
-        raise Problem(409, "Someone changed these terms while your page was open. Reload it.")
     async with ctx.db.transaction() as tx:
+        study = await studies.by_id(tx, actor.workspace_id, study_id, lock=True)
+        if change.based_on not in (None, study.retention.version) and retention != study.retention:
+            raise Problem(409, "Someone changed these terms while your page was open. Reload it.")
         await studies.put_retention(tx, study, retention)
         await trail.record(
             tx,

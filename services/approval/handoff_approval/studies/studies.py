@@ -86,7 +86,7 @@ async def create_study(ctx: ApprovalContext, actor: Actor, new: NewStudy) -> Stu
 
 async def get_study(ctx: ApprovalContext, actor: Actor, study_id: str) -> Study:
     actor.require(*READERS)
-    return (await _by_id(ctx.db, actor.workspace_id, study_id)).as_seen_by(actor)
+    return (await by_id(ctx.db, actor.workspace_id, study_id)).as_seen_by(actor)
 
 
 async def open_to(ctx: ApprovalContext, actor: Actor) -> list[Study]:
@@ -109,7 +109,7 @@ async def update_study(
     """Changed lists apply to later transcripts, and to an earlier one when it is corrected."""
     actor.require(Role.RESEARCHER)
     async with ctx.db.transaction() as tx:
-        study = await _by_id(tx, actor.workspace_id, study_id, lock=True)
+        study = await by_id(tx, actor.workspace_id, study_id, lock=True)
         if not study.lets_see_source(actor):
             raise Problem(403, "Only this study's researchers may change it.")
         plan = change.laid_over(study)
@@ -303,7 +303,7 @@ async def brief(ctx: ApprovalContext, workspace_id: str, ref: str) -> StudyBrief
     )
 
 
-async def _by_id(db: Queries, workspace_id: str, study_id: str, *, lock: bool = False) -> Study:
+async def by_id(db: Queries, workspace_id: str, study_id: str, *, lock: bool = False) -> Study:
     row = await db.fetchrow(
         "select * from studies where (workspace_id, id) = ($1, $2) and deleted_at is null"
         + (" for no key update" if lock else ""),
